@@ -1,0 +1,80 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src
+AM_CFLAGS = -std=c11 $(WARNINGS) $(HARDENING)
+AM_LDFLAGS = $(LINK_HARDENING)
+
+value_sources = \
+	src/common/clock.h src/common/exit_status.h src/common/millis.h \
+	src/common/signal_name.c src/common/signal_name.h \
+	src/config/command.c src/config/command.h \
+	src/config/names.c src/config/names.h \
+	src/config/values.c src/config/values.h \
+	src/config/variables.c src/config/variables.h
+
+config_sources = $(value_sources) \
+	src/config/config.c src/config/config.h src/config/sources.h \
+	src/config/describe.c src/config/describe.h \
+	src/config/environment.c src/config/file.c src/config/flags.c src/config/labels.c \
+	src/config/ini_lines.c src/config/ini_lines.h \
+	src/config/platform.c src/config/platform.h \
+	src/config/problems.c src/config/problems.h \
+	src/config/settings.c src/config/settings.h \
+	src/config/timeline.c src/config/timeline.h \
+	src/config/types.c src/config/types.h
+
+log_sources = \
+	src/log/json.c src/log/json.h \
+	src/log/log.c src/log/log.h \
+	src/log/queue.c src/log/queue.h src/log/outlet.h
+
+lifecycle_sources = \
+	src/lifecycle/lifecycle.c src/lifecycle/lifecycle.h src/lifecycle/run.h \
+	src/lifecycle/arrivals.c src/lifecycle/arrivals.h \
+	src/lifecycle/deadline.c src/lifecycle/deadline.h \
+	src/lifecycle/drain.c src/lifecycle/drain.h \
+	src/lifecycle/hook_runner.c src/lifecycle/hook_runner.h \
+	src/lifecycle/hooks.c src/lifecycle/hooks.h \
+	src/lifecycle/job.c src/lifecycle/job.h \
+	src/lifecycle/ledger.c src/lifecycle/ledger.h \
+	src/lifecycle/main_process.c src/lifecycle/main_process.h \
+	src/lifecycle/outcome.c src/lifecycle/outcome.h \
+	src/lifecycle/report.c src/lifecycle/report.h \
+	src/lifecycle/send.c src/lifecycle/send.h \
+	src/lifecycle/sidecars.c src/lifecycle/sidecars.h \
+	src/lifecycle/stop.c src/lifecycle/stop.h \
+	src/lifecycle/watch.c src/lifecycle/watch.h \
+	src/lifecycle/workload.c src/lifecycle/workload.h
+
+# What the lifecycle's unit tests replace with a fake.
+system_sources = src/common/clock.c src/log/outlet.c \
+	src/system/descriptors.c src/system/descriptors.h \
+	src/system/kernel_file.c src/system/kernel_file.h \
+	src/system/loop.c src/system/loop.h \
+	src/system/memory.c src/system/memory.h \
+	src/system/proc_parse.c src/system/proc_parse.h \
+	src/system/process.c src/system/process.h \
+	src/system/program.c src/system/program.h \
+	src/system/signals.c src/system/signals.h \
+	src/system/spawn.c src/system/spawn.h \
+	src/system/terminal.c src/system/terminal.h \
+	src/system/tree.c src/system/tree.h \
+	src/system/user.c src/system/user.h
+
+bin_PROGRAMS = lastcall
+lastcall_SOURCES = src/main.c src/check.c src/check.h src/startup.c src/startup.h \
+	$(config_sources) $(log_sources) $(lifecycle_sources) $(system_sources)
+lastcall_LDADD = -lev -linih
+
+# Automake has one compiler for all programs, so this one has a rule of its own.
+if STATIC
+bin_SCRIPTS = lastcall-static
+endif
+lastcall-static: $(lastcall_SOURCES) src/system/glibc_glue.c Makefile
+	$(AM_V_CCLD)sources=; for file in $(lastcall_SOURCES); do \
+		case $$file in *.c) sources="$$sources $(srcdir)/$$file";; esac; done; \
+	$(STATIC_CC) $(DEFS) $(AM_CPPFLAGS) -idirafter $(STATIC_INCLUDEDIR) $(AM_CFLAGS) -Os \
+		$(STATIC_TUNING) $(AM_LDFLAGS) -static -s -o $@ $$sources $(STATIC_GLUE) $(STATIC_LIBS)
+
+EXTRA_DIST = bootstrap src/system/glibc_glue.c
+CLEANFILES = lastcall-static
+
+include tests/tests.am

@@ -1,0 +1,33 @@
+/* Configured commands: split by the shell's quoting rules, expanded, and run without a shell. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { WORDS_BYTES = 192 * 1024 };
+
+/* Room for one expanded command. It is large, so give it static storage. */
+struct words {
+    char **argv; /* NULL-terminated; points into space */
+    char problem[160];
+    _Alignas(char *) char space[WORDS_BYTES];
+};
+
+/* NULL if the text is a command that can run without a shell, else what is wrong with it. */
+const char *command_check(const char *text);
+
+/* Splits and expands a command. Returns NULL and sets words->argv, or returns what went wrong. */
+const char *command_expand(const char *text, char *const *environment, struct words *words);
+
+/* As command_expand, for the first word alone. */
+const char *command_expand_program(const char *text, char *const *environment, struct words *words);
+
+/* The length of the first word as it is written: all of a command that is safe to log. */
+int command_first_word(const char *text);
+
+/*
+ * Takes the next item off a list whose items are quoted and expanded like a command's words.
+ * Commas separate too, and no character needs a shell. With no environment it only checks the
+ * syntax. The item is in words->argv[0], which is NULL at the end of the list.
+ */
+const char *command_list_next(const char **list, char *const *environment, struct words *words);

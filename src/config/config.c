@@ -1,0 +1,118 @@
+#include "config/config.h"
+
+#include "config/platform.h"
+#include "config/problems.h"
+#include "config/settings.h"
+#include "config/sources.h"
+#include "config/variables.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define STANDARD_PATH "/etc/lastcall.ini"
+
+static bool is_tini(const char *program)
+{
+    const char *slash = strrchr(program, '/');
+    const char *name = slash ? slash + 1 : program;
+
+    return strcmp(name, "tini") == 0 || strcmp(name, "tini-static") == 0 ||
+           strcmp(name, "docker-init") == 0;
+}
+
+static void take_tini_defaults(struct config *config)
+{
+    struct origin origin = {FROM_DEFAULT, .name = "tini"};
+
+    config_give(config, "main", "scope", (struct given){origin, "cascade"});
+    config_give(config, "main", "grace", (struct given){origin, "off"});
+    config_give(config, "main", "stop_on", (struct given){origin, "TERM"});
+    config_give(config, "log", "level", (struct given){origin, "warning"});
+}
+
+static void read_file(struct config *config, char *const *environment)
+{
+    const char *named =
+        config->path ? config->path : variable_value(environment, "LASTCALL_CONFIG");
+
+    if (named)
+        file_read(config, named, true);
+    else if (!config->as_tini)
+        file_read(config, STANDARD_PATH, false);
+}
+
+static void check_checkpoint(struct config *config)
+{
+    const struct hook_config *hook = &config->hooks[HOOK_CHECKPOINT];
+    bool triggered =
+        hook->every != NEVER || hook->signal || hook->memory.bytes || hook->memory.per_mille;
+
+    if (hook->command && !triggered)
+        problem_add(config, PROBLEM_WARNING, config_origin(config, "checkpoint", "command"),
+                    "the checkpoint hook will never run: set every, memory or signal");
+    if (hook->command && config->stop_on & signal_bit(hook->signal))
+        problem_add(config, PROBLEM_ERROR, config_origin(config, "checkpoint", "signal"),
+                    "%s cannot start both a checkpoint and a stop: it is in stop_on",
+                    signal_name(hook->signal).text);
+}
+
+/* A hook that has settings but was never given a command is a checkpoint that will not happen. */
+static void check_forgotten_commands(struct config *config)
+{
+    const char *warned = NULL;
+
+    for (const struct setting *setting = settings; setting->key; setting++) {
+        const struct origin *origin = &config->given[setting - settings].origin;
+
+        if (origin->source == FROM_DEFAULT || name_index(setting->section, hook_names) < 0 ||
+            config_origin(config, setting->section, "command")->source != FROM_DEFAULT ||
+            (warned && strcmp(warned, setting->section) == 0))
+            continue;
+        warned = setting->section;
+        problem_add(config, PROBLEM_WARNING, origin, "[%s] has no command, so its %s has no effect",
+                    setting->section, setting->key);
+    }
+}
+
+void config_load(struct config *config, char *const *argv, char *const *environment)
+{
+    *config = (struct config){.as_tini = argv[0] && is_tini(argv[0])};
+    settings_reset(holder_of_config(config));
+    if (config->as_tini)
+        take_tini_defaults(config);
+    flags_read(config, argv[0] ? argv + 1 : argv);
+    if (config->error_count || config->action == ACTION_HELP || config->action == ACTION_VERSION)
+        return;
+    read_file(config, environment);
+    environment_read(config, environment);
+
+    if (!config->platform)
+        config->platform = platform_detect(environment);
+    for (int i = 0; i < config->sidecar_count; i++)
+        if (!config->sidecars[i].user)
+            config->sidecars[i].user = config->user;
+    labels_resolve(config, environment);
+    check_checkpoint(config);
+    /* After a mistake some values are not the user's, and warnings about them would mislead. */
+    if (config->error_count)
+        return;
+    timeline_fit(config);
+    check_forgotten_commands(config);
+    if (config->action == ACTION_RUN && !config->argv && !config->command)
+        problem_add(config, PROBLEM_USAGE, NULL,
+                    "there is no command to run: give one after --, or set command in [main]");
+}
+
+void config_free(struct config *config)
+{
+    while (config->problems) {
+        struct problem *problem = config->problems;
+
+        config->problems = problem->next;
+        free(problem);
+    }
+    for (int i = 0; i < config->label_count; i++)
+        free(config->labels[i].name);
+    free(config->sidecars);
+    free(config->file_text);
+}

@@ -1,0 +1,42 @@
+#include "config/platform.h"
+
+#include "config/names.h"
+#include "config/variables.h"
+
+#include <stddef.h>
+
+/* The first match wins. Kubernetes comes before the Cloud Run service, as Knative sets both. */
+static const struct platform platforms[] = {
+    {"cloud-run-job", "CLOUD_RUN_JOB", 10 * SECOND, .cloud_run = true, .migrates = true,
+     .labels = {{"job", "CLOUD_RUN_JOB"},
+                {"execution", "CLOUD_RUN_EXECUTION"},
+                {"task_index", "CLOUD_RUN_TASK_INDEX"},
+                {"task_attempt", "CLOUD_RUN_TASK_ATTEMPT"}}},
+    {"cloud-run-worker-pool", "CLOUD_RUN_WORKER_POOL", 10 * SECOND, .cloud_run = true,
+     .labels = {{"worker_pool", "CLOUD_RUN_WORKER_POOL"}, {"revision", "CLOUD_RUN_REVISION"}}},
+    {"kubernetes", "KUBERNETES_SERVICE_HOST", 30 * SECOND, .labels = {{"host", NULL}}},
+    {"cloud-run-service", "K_SERVICE", 10 * SECOND, .cloud_run = true,
+     .labels = {{"service", "K_SERVICE"}, {"revision", "K_REVISION"}}},
+    {"ecs", "ECS_CONTAINER_METADATA_URI_V4", 30 * SECOND, .labels = {{"host", NULL}}},
+    {"heroku", "DYNO", 30 * SECOND, .labels = {{"host", NULL}}},
+    {"fly", "FLY_APP_NAME", 5 * SECOND, .labels = {{"host", NULL}}},
+    {"nomad", "NOMAD_ALLOC_ID", 5 * SECOND, .labels = {{"host", NULL}}},
+    {"generic", NULL, 10 * SECOND, .cloud_run = false},
+};
+
+const struct platform *platform_named(const char *name)
+{
+    for (size_t i = 0; i < sizeof platforms / sizeof *platforms; i++)
+        if (name_equal(name, platforms[i].name))
+            return &platforms[i];
+    return NULL;
+}
+
+const struct platform *platform_detect(char *const *environment)
+{
+    const struct platform *platform = platforms;
+
+    while (platform->known_by && !variable_value(environment, platform->known_by))
+        platform++;
+    return platform;
+}

@@ -1,0 +1,20 @@
+/* Collects what is wrong with a configuration, so that all of it is reported at once. */
+#pragma once
+
+#include "config/config.h"
+
+/* The origin, which may be NULL, becomes the prefix: "FILE:LINE: ", "--flag: " or "VARIABLE: ". */
+__attribute__((format(printf, 4, 5))) void problem_add(struct config *config,
+                                                       enum problem_kind kind,
+                                                       const struct origin *origin,
+                                                       const char *format, ...);
+
+struct excerpt {
+    char text[72];
+};
+
+/* The user's text for a message: whole, or its start and "...". */
+struct excerpt excerpt(const char *text);
+
+/* Passes an allocation through, or ends the program. For use before the first child only. */
+void *must_have(void *allocation);

@@ -1,0 +1,201 @@
+#include "config/settings.h"
+
+#include "config/problems.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *const hook_names[] = {"pre_start",  "pre_stop",  "post_stop",
+                                  "checkpoint", "heartbeat", NULL};
+
+#define MAIN(key, type) "main", #key, &type_##type, offsetof(struct config, key)
+#define LOG(key, type) "log", #key, &type_##type, offsetof(struct config, log_##key)
+#define SIDECAR(key, type) "sidecar", #key, &type_##type, offsetof(struct sidecar_config, key)
+#define HOOK(section, kind, key, type)                                                             \
+    section, #key, &type_##type, offsetof(struct config, hooks[kind].key)
+#define PRE_START(key, type) HOOK("pre_start", HOOK_PRE_START, key, type)
+#define PRE_STOP(key, type) HOOK("pre_stop", HOOK_PRE_STOP, key, type)
+#define POST_STOP(key, type) HOOK("post_stop", HOOK_POST_STOP, key, type)
+#define CHECKPOINT(key, type) HOOK("checkpoint", HOOK_CHECKPOINT, key, type)
+#define HEARTBEAT(key, type) HOOK("heartbeat", HOOK_HEARTBEAT, key, type)
+
+const struct setting settings[] = {
+    {MAIN(command, command), "(none)", "the main process, if no COMMAND is given"},
+    {MAIN(grace, grace), "(the platform's window less the reserve)",
+     "from the start of a stop to SIGKILL, or off"},
+    {MAIN(reserve, reserve), "1s", "time kept back for after the SIGKILL"},
+    {MAIN(delay, duration), "0s", "wait before the pre-stop hook"},
+    {MAIN(stop_on, signal_set), "TERM INT", "signals that start a stop"},
+    {MAIN(stop_signal, sequence), "(the one received, else TERM)",
+     "what the workload is sent: QUIT, or TERM,5s,INT"},
+    {MAIN(scope, scope), "group", "who is sent it: group, cascade or main"},
+    {MAIN(sweep, time_limit), "(1s, at most a quarter of grace)",
+     "tell all the rest this long before SIGKILL"},
+    {MAIN(forward_to, forward), "main", "who gets all other signals"},
+    {MAIN(rewrite, rewrite), "(none)", "rename signals on arrival; 0 drops one"},
+    {MAIN(success_codes, statuses), "(none)", "statuses of the main process to report as 0"},
+    {MAIN(max_runtime, time_limit), "off", "start a stop after this long"},
+    {MAIN(stop_at_memory, memory), "off", "start a stop at this working set: 95% or 900MiB"},
+    {MAIN(stall_warning, time_limit), "off", "log when lastcall got no CPU for this long"},
+    {MAIN(user, user), "(none)", "run every child as this user"},
+    {MAIN(parent_death_signal, signal_or_off), "(none)",
+     "what lastcall receives when its parent dies"},
+    {MAIN(platform, platform), "auto", "sets the window and the log's labels"},
+
+    {PRE_START(command, command_or_off), "off", "runs before the main process"},
+    {PRE_START(timeout, time_limit), "off", "its time limit"},
+
+    {PRE_STOP(command, command_or_off), "off", "runs before the workload is signalled"},
+    {PRE_STOP(timeout, time_limit), "(half of the grace that is left)", "its time limit"},
+    {PRE_STOP(required, boolean), "no", "exit 123 if it fails"},
+    {PRE_STOP(wait, boolean), "yes", "hold the stop signal until it ends"},
+
+    {POST_STOP(command, command_or_off), "off", "runs once the workload is gone"},
+    {POST_STOP(timeout, time_limit), "10m", "its time limit"},
+    {POST_STOP(required, boolean), "no", "exit 123 if it fails"},
+
+    {CHECKPOINT(command, command_or_off), "off", "runs while the workload does"},
+    {CHECKPOINT(timeout, time_limit), "1m", "its time limit"},
+    {CHECKPOINT(every, time_limit), "off", "run it at this interval"},
+    {CHECKPOINT(memory, memory), "off", "run it when the working set reaches this"},
+    {CHECKPOINT(signal, signal_or_off), "off", "run it on this signal"},
+
+    {HEARTBEAT(command, command_or_off), "off", "renews a lease until the workload is gone"},
+    {HEARTBEAT(timeout, time_limit), "(its interval)", "its time limit"},
+    {HEARTBEAT(every, interval), "30s", "its interval"},
+    {HEARTBEAT(failures, count_or_off), "3", "this many in a row start a stop, or off"},
+
+    {LOG(level, level), "info", "debug, info, warning, error or off"},
+    {LOG(file, path), "stderr", "stderr, stdout or a path to append to"},
+    {LOG(labels, labels), "(none)", "added to every line"},
+    {0},
+};
+
+const struct setting sidecar_settings[] = {
+    {SIDECAR(command, command), "(none)", NULL},
+    {SIDECAR(ready, command_or_off), "off", NULL},
+    {SIDECAR(ready_timeout, time_limit), "30s", NULL},
+    {SIDECAR(stop_signal, signal), "TERM", NULL},
+    {SIDECAR(restarts, count), "5", NULL},
+    {SIDECAR(user, user), "(as in [main])", NULL},
+    {0},
+};
+
+_Static_assert(sizeof settings / sizeof *settings - 1 <= SETTING_MAX, "raise SETTING_MAX");
+_Static_assert(sizeof sidecar_settings / sizeof *settings - 1 <= SIDECAR_SETTING_MAX,
+               "raise SIDECAR_SETTING_MAX");
+
+struct holder holder_of_config(struct config *config)
+{
+    return (struct holder){settings, config, config->given};
+}
+
+struct holder holder_of_sidecar(struct sidecar_config *sidecar)
+{
+    return (struct holder){sidecar_settings, sidecar, sidecar->given};
+}
+
+void settings_reset(struct holder holder)
+{
+    for (const struct setting *setting = holder.table; setting->key; setting++) {
+        void *value = (char *)holder.values + setting->offset;
+
+        holder.given[setting - holder.table].text = setting->standard;
+        if (setting->standard[0] != '(')
+            setting->type->parse(setting->standard, value);
+        else if (setting->type->is_duration)
+            *(millis *)value = DERIVED;
+    }
+}
+
+const struct setting *setting_by_key(const struct setting *table, const char *section,
+                                     const char *key)
+{
+    for (const struct setting *setting = table; setting->key; setting++)
+        if (name_equal(key, setting->key) && name_equal(section, setting->section))
+            return setting;
+    return NULL;
+}
+
+struct setting_name setting_name(const struct setting *setting, enum spelling spelling)
+{
+    const char *prefix = spelling == AS_FLAG ? "--" : "LASTCALL_";
+    struct setting_name name;
+
+    if (strcmp(setting->section, "main") == 0)
+        snprintf(name.text, sizeof name.text, "%s%s", prefix, setting->key);
+    else if (setting->type->is_command)
+        snprintf(name.text, sizeof name.text, "%s%s", prefix, setting->section);
+    else
+        snprintf(name.text, sizeof name.text, "%s%s_%s", prefix, setting->section, setting->key);
+    for (char *c = name.text; *c; c++) {
+        if (spelling == AS_VARIABLE)
+            *c = (char)toupper((unsigned char)*c);
+        else if (*c == '_')
+            *c = '-';
+    }
+    return name;
+}
+
+const struct setting *setting_by_name(struct nearest *nearest, enum spelling spelling)
+{
+    for (const struct setting *setting = settings; setting->key; setting++)
+        if (name_equal(nearest->typed, setting_name(setting, spelling).text))
+            return setting;
+    for (const struct setting *setting = settings; setting->key; setting++)
+        nearest_offer(nearest, setting_name(setting, spelling).text);
+    return NULL;
+}
+
+static void refuse(struct config *config, const struct setting *setting, struct given given,
+                   const char *wrong)
+{
+    enum problem_kind kind = given.origin.source == FROM_FLAG ? PROBLEM_USAGE : PROBLEM_ERROR;
+
+    if (setting->type->is_command)
+        problem_add(config, kind, &given.origin, "[%s] %s: %s", setting->section, setting->key,
+                    wrong);
+    else
+        problem_add(config, kind, &given.origin, "%s cannot be '%s': %s", setting->key,
+                    excerpt(given.text).text, wrong);
+}
+
+void setting_give(struct config *config, struct holder holder, const struct setting *setting,
+                  struct given given)
+{
+    struct given *present = &holder.given[setting - holder.table];
+    union {
+        struct signal_sequence largest;
+        struct signal_rewrite next_largest;
+    } value;
+
+    memset(&value, 0, sizeof value);
+
+    const char *wrong = setting->type->parse(given.text, &value);
+
+    if (wrong)
+        refuse(config, setting, given, wrong);
+    if (given.origin.source < present->origin.source)
+        return;
+    *present = given;
+    if (!wrong)
+        memcpy((char *)holder.values + setting->offset, &value, setting->type->size);
+}
+
+void config_give(struct config *config, const char *section, const char *key, struct given given)
+{
+    setting_give(config, holder_of_config(config), setting_by_key(settings, section, key), given);
+}
+
+const struct origin *config_origin(const struct config *config, const char *section,
+                                   const char *key)
+{
+    return &config->given[setting_by_key(settings, section, key) - settings].origin;
+}
+
+const struct origin *sidecar_origin(const struct sidecar_config *sidecar, const char *key)
+{
+    return &sidecar->given[setting_by_key(sidecar_settings, "sidecar", key) - sidecar_settings]
+                .origin;
+}

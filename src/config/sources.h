@@ -1,0 +1,19 @@
+/* The steps of config_load: one for each source of settings, then what follows from them. */
+#pragma once
+
+#include "config/config.h"
+
+void flags_read(struct config *config, char *const *arguments);
+
+void environment_read(struct config *config, char *const *environment);
+
+/* A file that is missing is a mistake only if the user named it. */
+void file_read(struct config *config, const char *path, bool named);
+
+/* Reads settings from config->file_text, which has `size` bytes and a NUL after them. */
+void file_parse(struct config *config, size_t size);
+
+/* Works out the derived times, and caps those that do not fit in the grace. */
+void timeline_fit(struct config *config);
+
+void labels_resolve(struct config *config, char *const *environment);

@@ -1,0 +1,113 @@
+#include "config/timeline.h"
+
+#include "config/platform.h"
+#include "config/problems.h"
+#include "config/settings.h"
+#include "config/sources.h"
+
+static millis longest_sweep(const struct config *config)
+{
+    return (config->grace == NEVER ? FALLBACK_GRACE : config->grace) / 4;
+}
+
+static millis standard_sweep(const struct config *config)
+{
+    return millis_min(SECOND, longest_sweep(config));
+}
+
+/* Switching the sweep off does not hand the workload's time to the hooks. */
+millis timeline_drain_time(const struct config *config)
+{
+    return 2 * (config->sweep == NEVER ? standard_sweep(config) : config->sweep);
+}
+
+millis timeline_pre_stop_timeout(const struct config *config, millis left)
+{
+    millis timeout = config->hooks[HOOK_PRE_STOP].timeout;
+
+    if (timeout != DERIVED)
+        return timeout;
+    return left == NEVER ? NEVER : left / 2;
+}
+
+static void cap(struct config *config, const char *section, const char *key, millis *value,
+                millis most)
+{
+    if (*value <= most || *value == NEVER)
+        return;
+    problem_add(config, PROBLEM_WARNING, config_origin(config, section, key),
+                "[%s] %s of %s does not fit in a grace of %s, and is capped at %s", section, key,
+                duration_text(*value).text,
+                duration_text(config->grace == NEVER ? FALLBACK_GRACE : config->grace).text,
+                duration_text(most).text);
+    *value = most;
+}
+
+static void fit_grace(struct config *config)
+{
+    millis window = config->platform->window;
+
+    config->grace_is_guess = config->grace == DERIVED;
+    if (config->grace_is_guess && config->reserve >= window) {
+        problem_add(
+            config, PROBLEM_WARNING, config_origin(config, "main", "reserve"),
+            "[main] reserve of %s leaves no grace in a window of %s, and is capped at half of it; "
+            "set grace if the window is longer",
+            duration_text(config->reserve).text, duration_text(window).text);
+        config->reserve = window / 2;
+    }
+    if (config->grace_is_guess)
+        config->grace = window - config->reserve;
+    else if (config->platform->cloud_run && config->grace != NEVER &&
+             config->grace + config->reserve > window)
+        problem_add(
+            config, PROBLEM_WARNING, config_origin(config, "main", "grace"),
+            "grace and reserve add up to more than the %s that Cloud Run allows after SIGTERM",
+            duration_text(window).text);
+}
+
+/* A long delay gives way to the checkpoint: the hook keeps the length of a sweep at least. */
+static void fit_before_signal(struct config *config)
+{
+    struct hook_config *hook = &config->hooks[HOOK_PRE_STOP];
+    millis room = config->grace - timeline_drain_time(config);
+    millis kept = 0;
+
+    if (hook->command && hook->wait)
+        kept =
+            millis_min(timeline_drain_time(config) / 2, timeline_pre_stop_timeout(config, NEVER));
+    cap(config, "main", "delay", &config->delay, room - kept);
+    if (hook->command)
+        cap(config, "pre_stop", "timeout", &hook->timeout,
+            (hook->wait ? room : config->grace) - config->delay);
+}
+
+static void fit_sequence(struct config *config)
+{
+    millis left = config->grace - config->delay;
+
+    for (int i = 1; i < config->stop_signal.count; i++) {
+        millis *wait = &config->stop_signal.steps[i].wait;
+
+        if (*wait >= left)
+            cap(config, "main", "stop_signal", wait,
+                millis_max(0, left - timeline_drain_time(config) / 2));
+        left -= *wait;
+    }
+}
+
+void timeline_fit(struct config *config)
+{
+    struct hook_config *heartbeat = &config->hooks[HOOK_HEARTBEAT];
+
+    if (heartbeat->timeout == DERIVED)
+        heartbeat->timeout = heartbeat->every;
+    fit_grace(config);
+    if (config->sweep == DERIVED)
+        config->sweep = standard_sweep(config);
+    cap(config, "main", "sweep", &config->sweep, longest_sweep(config));
+    if (config->grace != NEVER) {
+        fit_before_signal(config);
+        fit_sequence(config);
+    }
+}

@@ -1,0 +1,10 @@
+/* The arithmetic of a stop, shared by the lifecycle and --check. */
+#pragma once
+
+#include "config/config.h"
+
+/* The stop signal goes out at least this long before the deadline, whatever the hooks do. */
+millis timeline_drain_time(const struct config *config);
+
+/* The pre-stop hook's timeout when this much of the grace is left, which may be NEVER. */
+millis timeline_pre_stop_timeout(const struct config *config, millis left);

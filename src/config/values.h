@@ -1,0 +1,67 @@
+/* Parsers for the values of settings. Each returns NULL, or what is wrong with the text. */
+#pragma once
+
+#include "common/millis.h"
+#include "common/signal_name.h"
+
+#include <stdbool.h>
+
+/* A memory threshold. Both members are 0 when it is off. */
+struct memory_size {
+    int64_t bytes;
+    int per_mille; /* of the cgroup's limit */
+};
+
+enum { SEQUENCE_MAX = 8 };
+
+struct signal_sequence {
+    int count;
+    struct {
+        millis wait; /* since the signal before */
+        int signal;
+    } steps[SEQUENCE_MAX];
+};
+
+struct signal_rewrite {
+    signal_set renamed;
+    unsigned char to[SIGNAL_MAX + 1]; /* 0 drops the signal */
+};
+
+struct status_set {
+    uint64_t bits[4];
+};
+
+static inline bool status_set_has(const struct status_set *set, int status)
+{
+    return set->bits[status / 64] >> (status % 64) & 1;
+}
+
+bool value_is_off(const char *text);
+
+const char *parse_boolean(const char *text, bool *out);
+const char *parse_count(const char *text, int *out);
+const char *parse_duration(const char *text, millis *out);
+const char *parse_memory_size(const char *text, struct memory_size *out);
+const char *parse_signal(const char *text, int *out);
+
+/* As parse_signal, for a signal that lastcall must be able to receive. */
+const char *parse_arriving_signal(const char *text, int *out);
+
+const char *parse_signal_set(const char *text, signal_set *out);
+const char *parse_signal_sequence(const char *text, struct signal_sequence *out);
+const char *parse_signal_rewrite(const char *text, struct signal_rewrite *out);
+
+/* Adds to the set. */
+const char *parse_statuses(const char *text, struct status_set *out);
+
+enum { LIST_ITEM_MAX = 40 };
+
+/* Takes the next item off a list. One too long to be valid comes back as "?". */
+bool list_next(const char **list, char item[LIST_ITEM_MAX]);
+
+struct duration_text {
+    char text[48];
+};
+
+/* "250ms", "1.5s", "1h30m" or "off". parse_duration reads all but the last back exactly. */
+struct duration_text duration_text(millis duration);

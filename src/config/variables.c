@@ -1,0 +1,35 @@
+#include "config/variables.h"
+
+#include <string.h>
+
+const char *variable_find(char *const *environment, const char *name, size_t length)
+{
+    for (; environment && *environment; environment++)
+        if (**environment == *name && strncmp(*environment, name, length) == 0 &&
+            (*environment)[length] == '=')
+            return *environment + length + 1;
+    return NULL;
+}
+
+const char *variable_value(char *const *environment, const char *name)
+{
+    const char *value = variable_find(environment, name, strlen(name));
+
+    return value && *value ? value : NULL;
+}
+
+bool variable_is_for_children(const char *entry)
+{
+    static const char *const names[] = {
+        "INSTANCE=",     "HOOK=",           "MAIN_PID=", "REASON=",
+        "TIME_LEFT_MS=", "MAIN_EXIT_CODE=", "OUTCOME=",
+    };
+    size_t prefix = strlen("LASTCALL_");
+
+    if (strncmp(entry, "LASTCALL_", prefix) != 0)
+        return false;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strncmp(entry + prefix, names[i], strlen(names[i])) == 0)
+            return true;
+    return false;
+}

@@ -1,0 +1,189 @@
+/*
+ * The phases of a run, and the table that moves it from one to the next.
+ *
+ *   request    +delay        hook ends        grace-sweep      grace          final limit
+ *      |---------|--pre_stop--|----- drain -------|--------------|--post_stop--|
+ *                        stop signal       the rest are told   SIGKILL        exit
+ */
+#include "lifecycle/lifecycle.h"
+
+#include "common/clock.h"
+#include "lifecycle/arrivals.h"
+#include "lifecycle/deadline.h"
+#include "lifecycle/drain.h"
+#include "lifecycle/hooks.h"
+#include "lifecycle/main_process.h"
+#include "lifecycle/outcome.h"
+#include "lifecycle/sidecars.h"
+#include "lifecycle/stop.h"
+#include "lifecycle/watch.h"
+#include "lifecycle/workload.h"
+#include "system/loop.h"
+
+enum phase {
+    STAY,
+    NEW,
+    SIDECARS_UP,
+    PRE_START,
+    RUNNING,
+    DELAY,
+    PRE_STOP,
+    DRAIN,
+    KILL,
+    POST_STOP,
+    SIDECARS_DOWN,
+    DONE
+};
+
+/* An event is a condition, so none is missed by a phase that comes later. The first one wins. */
+enum event {
+    STOP_WANTED, /* for any reason */
+    MAIN_GONE,
+    LEFTOVERS, /* the phase's work is done, but it left processes behind */
+    FINISHED,  /* the phase's work is done */
+    TIME_UP,   /* the phase's own limit has come */
+    FINAL_LIMIT,
+    EVENT_COUNT,
+};
+
+/* clang-format off */
+static const unsigned char next_phase[DONE][EVENT_COUNT] = {
+    /*                 STOP_WANTED  MAIN_GONE  LEFTOVERS  FINISHED       TIME_UP    FINAL_LIMIT */
+    [NEW]           = {DRAIN,       STAY,      STAY,      SIDECARS_UP,   STAY,      STAY},
+    [SIDECARS_UP]   = {DRAIN,       STAY,      STAY,      PRE_START,     STAY,      STAY},
+    [PRE_START]     = {DRAIN,       STAY,      STAY,      RUNNING,       STAY,      STAY},
+    [RUNNING]       = {DELAY,       STAY,      STAY,      STAY,          STAY,      STAY},
+    /* These three end before the deadline, so however late it is, the signals still go out. */
+    [DELAY]         = {STAY,        PRE_STOP,  STAY,      STAY,          PRE_STOP,  STAY},
+    [PRE_STOP]      = {STAY,        STAY,      STAY,      DRAIN,         DRAIN,     STAY},
+    [DRAIN]         = {STAY,        STAY,      STAY,      POST_STOP,     KILL,      STAY},
+    [KILL]          = {STAY,        STAY,      STAY,      POST_STOP,     POST_STOP, STAY},
+    [POST_STOP]     = {STAY,        STAY,      DRAIN,     SIDECARS_DOWN, STAY,      DONE},
+    [SIDECARS_DOWN] = {STAY,        STAY,      DRAIN,     DONE,          STAY,      DONE},
+};
+/* clang-format on */
+
+static bool at_once(struct run *run)
+{
+    (void)run;
+    return true;
+}
+
+static millis delay_ends(const struct run *run)
+{
+    return millis_min(run->stop.began + run->config->delay, stop_signal_due(run));
+}
+
+static millis deadline(const struct run *run)
+{
+    return run->stop.deadline;
+}
+
+static bool all_gone(struct run *run)
+{
+    return !hooks_serving_workload(run) && !workload_exists(run);
+}
+
+static void enter_running(struct run *run)
+{
+    main_start(run);
+    hooks_start_intervals(run);
+}
+
+static void enter_drain(struct run *run)
+{
+    if (run->workload.ended)
+        stop_extend(run);
+    hooks_interrupt_pre_start(run);
+    drain_begin(run);
+}
+
+static void enter_post_stop(struct run *run)
+{
+    deadline_conclude(run);
+    watch_check_oom(run);
+    hooks_want_post_stop(run);
+}
+
+static const struct phase_rules {
+    void (*enter)(struct run *run);
+    void (*tend)(struct run *run);
+    bool (*finished)(struct run *run);
+    millis (*limit)(const struct run *run);
+} phases[DONE + 1] = {
+    [NEW] = {.finished = at_once},
+    [SIDECARS_UP] = {.tend = sidecars_bring_up, .finished = sidecars_all_ready},
+    [PRE_START] = {hooks_want_pre_start, .finished = hooks_idle},
+    [RUNNING] = {enter_running},
+    [DELAY] = {.limit = delay_ends},
+    [PRE_STOP] = {hooks_want_pre_stop, .finished = hooks_allow_stop_signal,
+                  .limit = stop_signal_due},
+    [DRAIN] = {enter_drain, drain_tend, all_gone, deadline},
+    [KILL] = {deadline_begin, deadline_tend, all_gone, deadline_give_up_time},
+    [POST_STOP] = {enter_post_stop, .finished = hooks_idle},
+    [SIDECARS_DOWN] = {.tend = sidecars_bring_down, .finished = sidecars_all_down},
+};
+
+static bool holds(struct run *run, enum event event)
+{
+    const struct phase_rules *phase = &phases[run->phase];
+
+    switch (event) {
+    case STOP_WANTED:
+        return stopping(run);
+    case MAIN_GONE:
+        return !run->main.pid;
+    case LEFTOVERS:
+        return phase->finished(run) && workload_exists(run);
+    case FINISHED:
+        return phase->finished(run);
+    case TIME_UP:
+        return reached(run, phase->limit(run));
+    default:
+        return reached(run, stop_exit_due(run));
+    }
+}
+
+/* Tends every part, and moves to the next phase if an event calls for it. */
+static bool step(struct run *run)
+{
+    enum phase next = STAY;
+
+    run->now = clock_now();
+    run->wake = NEVER;
+    watch_tend(run);
+    hooks_tend(run);
+    sidecars_tend(run);
+    if (phases[run->phase].tend)
+        phases[run->phase].tend(run);
+    for (enum event event = 0; next == STAY && event < EVENT_COUNT; event++)
+        if (next_phase[run->phase][event] != STAY && holds(run, event))
+            next = next_phase[run->phase][event];
+    if (next == STAY)
+        return false;
+    run->phase = next;
+    run->phase_began = run->now;
+    if (phases[next].enter)
+        phases[next].enter(run);
+    return true;
+}
+
+int lifecycle_run(const struct config *config)
+{
+    struct run run = {.config = config,
+                      .phase = NEW,
+                      .now = clock_now(),
+                      .stop = {.deadline = NEVER, .final_limit = NEVER}};
+    const struct loop_listener listener = {&run, arrival_of_signal, arrival_of_exit};
+
+    watch_begin(&run);
+    loop_collect(&listener);
+    while (run.phase != DONE) {
+        if (!step(&run)) {
+            loop_wait(run.wake, &listener);
+            watch_woke(&run);
+        }
+    }
+    sidecars_abandon(&run);
+    return outcome_report(&run);
+}

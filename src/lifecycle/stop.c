@@ -1,0 +1,97 @@
+#include "lifecycle/stop.h"
+
+#include "config/platform.h"
+#include "config/timeline.h"
+#include "log/log.h"
+
+#include <stdio.h>
+
+#define TIME_TO_EXIT ((millis)15)
+#define TIME_TO_REAP ((millis)15)
+
+static const struct {
+    const char *name, *words;
+} reasons[] = {
+    [REASON_SIGNAL] = {"signal", "received "},
+    [REASON_MAIN_EXITED] = {"main_exited", "the main process exited"},
+    [REASON_START_FAILED] = {"start_failed", NULL},
+    [REASON_MAX_RUNTIME] = {"max_runtime", "max_runtime has passed"},
+    [REASON_MEMORY] = {"memory", "the working set reached stop_at_memory"},
+    [REASON_HEARTBEAT_FAILED] = {"heartbeat_failed", "the heartbeat keeps failing"},
+    [REASON_SIDECAR_FAILED] = {"sidecar_failed", "a sidecar failed"},
+    [REASON_PRE_START_FAILED] = {"pre_start_failed", "the pre-start hook failed"},
+};
+
+static millis bounded_grace(const struct config *config)
+{
+    return config->grace == NEVER ? FALLBACK_GRACE : config->grace;
+}
+
+void stop_request(struct run *run, enum reason reason, int signal)
+{
+    const struct config *config = run->config;
+    struct stop *stop = &run->stop;
+    /* With grace = off, only a living main process is waited for without a limit. */
+    millis grace = reason == REASON_SIGNAL && run->main.pid ? config->grace : bounded_grace(config);
+
+    stop->deadline =
+        millis_min(stop->deadline, run->workload.ended ? NEVER : after(run->now, grace));
+    if (reason == REASON_SIGNAL)
+        stop->final_limit = millis_min(
+            stop->final_limit, after(run->now + config->reserve - FINAL_MARGIN, config->grace));
+    wake_by(run, run->now);
+    if (stopping(run))
+        return;
+    stop->reason = reason;
+    stop->signal = signal;
+    stop->began = run->now;
+    log_stop_began(run->now);
+    if (reasons[reason].words)
+        log_event(SEVERITY_INFO, "shutdown_requested",
+                  FIELDS(TEXT("reason", reasons[reason].name), SIGNAL(signal),
+                         NUMBER_IF(grace != NEVER, "grace_ms", grace)),
+                  "%s%s; stopping %s%s", reasons[reason].words,
+                  signal ? signal_name(signal).text : "",
+                  grace == NEVER ? "with no deadline" : "within ",
+                  grace == NEVER ? "" : duration_text(grace).text);
+}
+
+const char *stop_reason_name(const struct run *run)
+{
+    return reasons[run->stop.reason].name;
+}
+
+void stop_extend(struct run *run)
+{
+    millis renewed = millis_min(run->now + bounded_grace(run->config),
+                                before(run->stop.final_limit, run->config->reserve));
+
+    run->stop.deadline = millis_max(run->stop.deadline, renewed);
+}
+
+millis stop_signal_due(const struct run *run)
+{
+    return before(run->stop.deadline, timeline_drain_time(run->config));
+}
+
+millis stop_exit_due(const struct run *run)
+{
+    return before(run->stop.final_limit, TIME_TO_EXIT);
+}
+
+millis stop_last_kill(const struct run *run)
+{
+    return before(stop_exit_due(run), TIME_TO_REAP);
+}
+
+struct grace_note stop_grace_note(const struct config *config)
+{
+    struct grace_note note = {""};
+
+    if (config->grace_is_guess)
+        snprintf(
+            note.text, sizeof note.text,
+            ", a guess from the usual %s window of the platform '%s' (set grace if yours differs)",
+            duration_text(config->platform->window).text, config->platform->name);
+    return note;
+}

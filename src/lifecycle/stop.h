@@ -1,0 +1,28 @@
+/* The request for a stop, and the times that follow from it. */
+#pragma once
+
+#include "lifecycle/run.h"
+
+/* The first reason stands. The signal is 0 for any reason but REASON_SIGNAL. */
+void stop_request(struct run *run, enum reason reason, int signal);
+
+const char *stop_reason_name(const struct run *run);
+
+/* Gives processes that appear after the drain a grace of their own, if the final limit allows. */
+void stop_extend(struct run *run);
+
+/* The stop signal goes out by then, whatever the hooks do. */
+millis stop_signal_due(const struct run *run);
+
+/* Just short of the final limit, so that lastcall has exited when it comes. */
+millis stop_exit_due(const struct run *run);
+
+/* Just short of that, so that a child killed then can be reaped and logged. */
+millis stop_last_kill(const struct run *run);
+
+/* What to add to a message that names the grace: nothing, unless the grace is a guess. */
+struct grace_note {
+    char text[160];
+};
+
+struct grace_note stop_grace_note(const struct config *config);

@@ -1,0 +1,127 @@
+#include "log/json.h"
+
+#include <string.h>
+
+static void append(struct json *json, const char *bytes, size_t length)
+{
+    if (json->full || length >= json->size - json->length) {
+        json->full = true;
+        return;
+    }
+    memcpy(json->text + json->length, bytes, length);
+    json->length += length;
+    json->text[json->length] = '\0';
+}
+
+void json_raw(struct json *json, const char *text)
+{
+    append(json, text, strlen(text));
+}
+
+void json_number(struct json *json, int64_t number)
+{
+    char digits[20];
+    size_t start = sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+
+    do
+        digits[--start] = (char)('0' + rest % 10);
+    while ((rest /= 10) > 0);
+    if (number < 0)
+        digits[--start] = '-';
+    append(json, digits + start, sizeof digits - start);
+}
+
+/* The length of the well-formed UTF-8 sequence at the text (RFC 3629, section 4), or 0. */
+static size_t sequence_length(const unsigned char *text)
+{
+    size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+    unsigned char low = text[0] == 0xe0 ? 0xa0 : text[0] == 0xf0 ? 0x90 : 0x80;
+    unsigned char high = text[0] == 0xed ? 0x9f : text[0] == 0xf4 ? 0x8f : 0xbf;
+
+    if (text[0] < 0xc2 || text[0] > 0xf4 || text[1] < low || text[1] > high)
+        return 0;
+    for (size_t i = 2; i < length; i++)
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+    return length;
+}
+
+static bool is_plain(unsigned char c)
+{
+    return c >= 0x20 && c < 0x7f && c != '"' && c != '\\';
+}
+
+/* Encodes the character at *text into `out`, steps past it, and returns the length written. */
+static size_t encode(const char **text, char out[6])
+{
+    static const char hex[] = "0123456789abcdef";
+    const char *start = (*text)++;
+    unsigned char c = (unsigned char)*start;
+    size_t length = is_plain(c) ? 1 : sequence_length((const unsigned char *)start);
+    const char *bytes = start;
+
+    if (length > 0) {
+        *text = start + length;
+    } else if (c == '"' || c == '\\' || c == '\n') {
+        bytes = c == '"' ? "\\\"" : c == '\\' ? "\\\\" : "\\n";
+        length = 2;
+    } else if (c < 0x80) {
+        memcpy(out, (char[]){'\\', 'u', '0', '0', hex[c >> 4], hex[c & 15]}, 6);
+        return 6;
+    } else {
+        bytes = "\xef\xbf\xbd";
+        length = 3;
+    }
+    memcpy(out, bytes, length);
+    return length;
+}
+
+bool json_string(struct json *json, const char *text, size_t most)
+{
+    size_t plain = 0;
+
+    append(json, "\"", 1);
+    /* Nearly every string is short and needs no escaping. */
+    while (plain + 3 < most && is_plain((unsigned char)text[plain]))
+        plain++;
+    append(json, text, plain);
+    text += plain;
+
+    size_t used = plain;
+    size_t cut = json->length; /* the last place that leaves room for "..." */
+
+    while (*text && used <= most) {
+        char piece[6];
+        size_t length = encode(&text, piece);
+
+        used += length;
+        if (used <= most)
+            append(json, piece, length);
+        if (used + 3 <= most)
+            cut = json->length;
+    }
+    if (used > most && !json->full) {
+        json->length = cut;
+        append(json, "...", 3);
+    }
+    append(json, "\"", 1);
+    return used <= most;
+}
+
+void json_key(struct json *json, const char *key)
+{
+    json_raw(json, json->length > 0 && json->text[json->length - 1] == '{' ? "\"" : ",\"");
+    json_raw(json, key);
+    json_raw(json, "\":");
+}
+
+bool json_rewind(struct json *json, size_t length)
+{
+    if (!json->full)
+        return true;
+    json->full = false;
+    json->length = length;
+    json->text[length] = '\0';
+    return false;
+}

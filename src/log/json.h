@@ -1,0 +1,28 @@
+/* Writes JSON into a fixed buffer, without allocating. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct json {
+    char *text; /* kept NUL-terminated */
+    size_t size;
+    size_t length;
+    bool full; /* something did not fit: go back with json_rewind */
+};
+
+void json_raw(struct json *json, const char *text);
+void json_number(struct json *json, int64_t number);
+
+/*
+ * A string, valid UTF-8 whatever the text: a byte that is not becomes U+FFFD. If its contents
+ * would take more than `most` bytes, they are cut to end in "...", and the result is false.
+ */
+bool json_string(struct json *json, const char *text, size_t most);
+
+/* "key": with a comma before it where one is due. The key needs no escaping. */
+void json_key(struct json *json, const char *key);
+
+/* Undoes everything after `length` if any of it did not fit. Returns whether it all did. */
+bool json_rewind(struct json *json, size_t length);

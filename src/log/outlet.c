@@ -1,0 +1,172 @@
+/*
+ * O_NONBLOCK belongs to the open file description, which the workload shares, so setting it on
+ * stderr would break the workload's writes. Each kind of descriptor has its own way round that.
+ */
+#include "log/outlet.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define OPEN_FLAGS (O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY)
+
+enum { LONGEST_WRITE_NS = 10 * 1000 * 1000 };
+
+static int descriptor = STDERR_FILENO;
+static enum { REGULAR_FILE, SOCKET, PRIVATE, SHARED } kind;
+static timer_t timer; /* for SHARED */
+static bool has_timer;
+
+/* O_NOFOLLOW guards only the last part of a path, so the directories are opened one by one. */
+static int open_without_links(const char *path, int flags)
+{
+    int directory = open(*path == '/' ? "/" : ".", O_PATH | O_CLOEXEC);
+
+    while (directory >= 0) {
+        char part[NAME_MAX + 2];
+
+        path += strspn(path, "/");
+
+        size_t length = strcspn(path, "/");
+        bool last = path[length] == '\0';
+
+        snprintf(part, sizeof part, "%.*s", (int)length, path);
+        path += length;
+
+        int next = openat(directory, part, O_NOFOLLOW | (last ? flags : O_PATH | O_CLOEXEC), 0644);
+        int error = errno;
+        struct stat status;
+
+        if (next >= 0 && fstat(next, &status) == 0 && S_ISLNK(status.st_mode)) {
+            close(next);
+            next = -1;
+            error = ELOOP;
+        }
+        close(directory);
+        errno = error;
+        if (last)
+            return next;
+        directory = next;
+    }
+    return -1;
+}
+
+/* Reopening a pipe or a terminal gives a description of lastcall's own. */
+static bool make_private(void)
+{
+    int private =
+        open(descriptor == STDOUT_FILENO ? "/proc/self/fd/1" : "/proc/self/fd/2", OPEN_FLAGS);
+
+    if (private >= 0)
+        descriptor = private;
+    return private >= 0;
+}
+
+int outlet_open(const char *file, bool follow_links)
+{
+    bool inherited = strcmp(file, "stderr") == 0 || strcmp(file, "stdout") == 0;
+    int flags = OPEN_FLAGS | O_CREAT | O_APPEND;
+    struct stat status;
+    int fd;
+
+    if (inherited)
+        fd = strcmp(file, "stdout") == 0 ? STDOUT_FILENO : STDERR_FILENO;
+    else
+        fd = follow_links ? open(file, flags, 0644) : open_without_links(file, flags);
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return errno;
+    descriptor = fd;
+    if (S_ISREG(status.st_mode))
+        kind = REGULAR_FILE;
+    else if (S_ISSOCK(status.st_mode))
+        kind = SOCKET;
+    else
+        kind = !inherited || make_private() ? PRIVATE : SHARED;
+    if (kind == SHARED) {
+        struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPIPE};
+
+        has_timer = timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
+    }
+    return 0;
+}
+
+int outlet_descriptor(void)
+{
+    return descriptor;
+}
+
+static void interrupt(int signal)
+{
+    (void)signal;
+}
+
+/*
+ * The last resort. poll may find room that the workload then takes, so a timer interrupts the
+ * write. It uses SIGPIPE, the one signal that a write is expected to raise anyway.
+ */
+static ssize_t write_shared(const char *bytes, size_t length)
+{
+    const struct timespec period = {.tv_nsec = LONGEST_WRITE_NS};
+    struct sigaction found;
+    sigset_t pipe_only;
+
+    if (poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, 0) == 0)
+        return 0;
+    if (!has_timer)
+        return write(descriptor, bytes, length);
+    sigemptyset(&pipe_only);
+    sigaddset(&pipe_only, SIGPIPE);
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = interrupt}, &found);
+    sigprocmask(SIG_UNBLOCK, &pipe_only, NULL);
+    timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
+
+    ssize_t written = write(descriptor, bytes, length);
+    int error = errno;
+
+    timer_settime(timer, 0, &(struct itimerspec){{0, 0}, {0, 0}}, NULL);
+    sigprocmask(SIG_BLOCK, &pipe_only, NULL);
+    sigaction(SIGPIPE, &found, NULL);
+    errno = error;
+    return written;
+}
+
+/* A full disk takes the start of a line. That is cut off again, unless more has followed it. */
+static ssize_t write_file(const char *bytes, size_t length)
+{
+    ssize_t written = write(descriptor, bytes, length);
+    struct stat status;
+
+    if (written < 0 || (size_t)written == length)
+        return written;
+
+    off_t end = lseek(descriptor, 0, SEEK_CUR);
+
+    if (fstat(descriptor, &status) == 0 && status.st_size == end &&
+        ftruncate(descriptor, end - written) == 0)
+        lseek(descriptor, end - written, SEEK_SET);
+    errno = ENOSPC;
+    return -1;
+}
+
+ssize_t outlet_write(const char *bytes, size_t length)
+{
+    ssize_t written;
+
+    if (kind == REGULAR_FILE)
+        written = write_file(bytes, length);
+    else if (kind == SOCKET)
+        written = send(descriptor, bytes, length, MSG_DONTWAIT | MSG_NOSIGNAL);
+    else if (kind == PRIVATE)
+        written = write(descriptor, bytes, length);
+    else
+        written = write_shared(bytes, length);
+    return written < 0 && (errno == EAGAIN || errno == EINTR) ? 0 : written;
+}

@@ -1,0 +1,132 @@
+#include "startup.h"
+
+#include "common/exit_status.h"
+#include "config/platform.h"
+#include "config/problems.h"
+#include "config/settings.h"
+#include "log/log.h"
+#include "log/outlet.h"
+#include "system/loop.h"
+#include "system/process.h"
+#include "system/spawn.h"
+#include "system/terminal.h"
+#include "system/user.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool is_writable(const void *path)
+{
+    return access(path, W_OK) == 0;
+}
+
+static void resolve_user(struct config *config, const char *spec, const struct origin *origin)
+{
+    if (!spec || user_find(spec))
+        return;
+
+    const char *wrong = user_resolve(spec);
+
+    if (wrong)
+        problem_add(config, PROBLEM_ERROR, origin, "user cannot be '%s': %s", excerpt(spec).text,
+                    wrong);
+    else if (config->path && user_find(spec)->uid != geteuid() &&
+             user_test(user_find(spec), is_writable, config->path))
+        problem_add(
+            config, PROBLEM_WARNING, origin,
+            "the user '%s' can write %s, and so could choose what runs as root at the next start",
+            excerpt(spec).text, config->path);
+}
+
+void startup_resolve_users(struct config *config)
+{
+    if (config->user)
+        resolve_user(config, config->user, config_origin(config, "main", "user"));
+    for (int i = 0; i < config->sidecar_count; i++)
+        resolve_user(config, config->sidecars[i].user,
+                     sidecar_origin(&config->sidecars[i], "user"));
+}
+
+/* A link that an unprivileged child planted must not lead root's writes elsewhere. */
+static bool drops_privilege(const struct config *config)
+{
+    bool drops = config->user;
+
+    for (int i = 0; i < config->sidecar_count; i++)
+        drops |= config->sidecars[i].user != NULL;
+    return drops;
+}
+
+void startup_open_log(struct config *config)
+{
+    int error = config->error_count ? 0 : outlet_open(config->log_file, !drops_privilege(config));
+
+    if (error)
+        problem_add(config, PROBLEM_ERROR, config_origin(config, "log", "file"),
+                    "cannot open the log %s: %s", config->log_file,
+                    error == ELOOP && drops_privilege(config)
+                        ? "with user set, its path may not go through a symbolic link"
+                        : strerror(error));
+    if (config->error_count)
+        outlet_open("stderr", true);
+    log_start(config->platform->cloud_run);
+    for (int i = 0; i < config->label_count; i++)
+        if (!log_add_label(config->labels[i].name, config->labels[i].value))
+            problem_add(config, PROBLEM_WARNING, config_origin(config, "log", "labels"),
+                        "the label %s is left out: all labels together may take 1200 bytes",
+                        excerpt(config->labels[i].name).text);
+}
+
+void startup_prepare_system(struct config *config, pid_t parent)
+{
+    terminal_find();
+    if (!loop_open() || !spawn_prepare())
+        problem_add(config, PROBLEM_ERROR, NULL, "cannot set up the event loop: %s",
+                    strerror(errno));
+    if (!process_become_reaper(config->parent_death_signal, parent))
+        problem_add(config, PROBLEM_WARNING, NULL,
+                    "cannot become a subreaper, so orphans will not be waited for: %s",
+                    strerror(errno));
+}
+
+bool startup_report_usage(const struct config *config)
+{
+    bool any = false;
+
+    for (const struct problem *problem = config->problems; problem; problem = problem->next) {
+        if (problem->kind == PROBLEM_USAGE)
+            fprintf(stderr, "lastcall: %s\n", problem->text);
+        any |= problem->kind == PROBLEM_USAGE;
+    }
+    if (any)
+        fputs("Try 'lastcall --help'.\n", stderr);
+    return any;
+}
+
+bool startup_report(const struct config *config)
+{
+    static const enum severity least[] = {
+        [LEVEL_DEBUG] = SEVERITY_DEBUG,     [LEVEL_INFO] = SEVERITY_INFO,
+        [LEVEL_WARNING] = SEVERITY_WARNING, [LEVEL_ERROR] = SEVERITY_ERROR,
+        [LEVEL_OFF] = SEVERITY_NONE,
+    };
+
+    /* Not even level = off hides why nothing was started. */
+    log_set_level(config->error_count && config->log_level == LEVEL_OFF ? SEVERITY_ERROR
+                                                                        : least[config->log_level]);
+    for (const struct problem *problem = config->problems; problem; problem = problem->next) {
+        bool warning = problem->kind == PROBLEM_WARNING;
+
+        log_event(warning ? SEVERITY_WARNING : SEVERITY_ERROR,
+                  warning ? "config_warning" : "config_error", NULL, "%s", problem->text);
+    }
+    if (config->error_count)
+        log_finish(SEVERITY_INFO,
+                   FIELDS(TEXT("reason", "config_error"), TEXT("outcome", "not_started"),
+                          NUMBER("exit_code", STATUS_CONFIG)),
+                   "the configuration has mistakes, so nothing was started; exiting with 125",
+                   LOG_PATIENCE);
+    return config->error_count == 0;
+}

@@ -1,0 +1,20 @@
+/* The steps between reading the configuration and running it. Each adds what fails to its problems.
+ */
+#pragma once
+
+#include "config/config.h"
+
+#include <sys/types.h>
+
+void startup_resolve_users(struct config *config);
+
+/* The log stays on stderr if there has been a mistake, so that it is seen. */
+void startup_open_log(struct config *config);
+
+void startup_prepare_system(struct config *config, pid_t parent);
+
+/* Prints the usage errors in plain text. Returns whether there were any. */
+bool startup_report_usage(const struct config *config);
+
+/* Logs the problems. If one is an error, that ends the log, and the result is false. */
+bool startup_report(const struct config *config);

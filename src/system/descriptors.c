@@ -1,0 +1,84 @@
+#include "system/descriptors.h"
+
+#include "system/kernel_file.h"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* lastcall's few descriptors took the lowest free numbers, so none lies past a gap this wide. */
+enum { WIDEST_GAP = 8, HIGHEST_GUESS = 65536 };
+
+static struct stat first_stdin;
+
+/* An image with no /dev gets an empty pipe in place of /dev/null. */
+static void open_null_on(int target)
+{
+    int ends[2] = {open("/dev/null", O_RDWR), -1};
+
+    if (ends[0] < 0 && pipe(ends) != 0)
+        return;
+    if (ends[1] >= 0)
+        close(ends[1]);
+    if (ends[0] != target) {
+        dup2(ends[0], target);
+        close(ends[0]);
+    }
+}
+
+void descriptors_fill_standard(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open_null_on(fd);
+}
+
+/* lastcall's own descriptors are close-on-exec, and an inherited one cannot be. */
+static bool close_if_inherited(void *context, int fd)
+{
+    (void)context;
+    if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+        close(fd);
+    return true;
+}
+
+static bool close_from(int first)
+{
+#ifdef SYS_close_range
+    return syscall(SYS_close_range, first, ~0U, 0) == 0;
+#else
+    (void)first;
+    return false;
+#endif
+}
+
+static void close_above_standard(void)
+{
+    int fd = STDERR_FILENO + 1;
+
+    for (int gap = 0; gap < WIDEST_GAP; fd++) {
+        int flags = fcntl(fd, F_GETFD);
+
+        gap = flags < 0 ? gap + 1 : 0;
+        if (flags == 0)
+            close(fd);
+    }
+    /* close_range is missing from old kernels, and from some sandboxes. */
+    if (close_from(fd) || kernel_each_entry("/proc/self/fd", close_if_inherited, NULL))
+        return;
+    for (long limit = sysconf(_SC_OPEN_MAX); fd < limit && fd < HIGHEST_GUESS; fd++)
+        close_if_inherited(NULL, fd);
+}
+
+void descriptors_drop_inherited(void)
+{
+    close_above_standard();
+    fstat(STDIN_FILENO, &first_stdin);
+    close(STDIN_FILENO);
+    open_null_on(STDIN_FILENO);
+}
+
+bool descriptors_was_stdin(const struct stat *file)
+{
+    return file->st_dev == first_stdin.st_dev && file->st_ino == first_stdin.st_ino;
+}

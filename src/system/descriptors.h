@@ -1,0 +1,14 @@
+/* The descriptors that lastcall inherits, which only the main process may keep. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+/* Opens /dev/null on any of 0 to 2 that is closed, so that no other file lands there. */
+void descriptors_fill_standard(void);
+
+/* Swaps stdin for /dev/null, and closes every inherited descriptor above 2. */
+void descriptors_drop_inherited(void);
+
+/* Whether the file is the stdin that lastcall was started with. */
+bool descriptors_was_stdin(const struct stat *file);

@@ -1,0 +1,150 @@
+/*
+ * libev does the waiting. Its signal and child watchers are not used: the first merges and
+ * reorders signals, which must be forwarded one for one, and the second reaps behind our back.
+ */
+#include "system/loop.h"
+
+#include "common/clock.h"
+#include "log/log.h"
+#include "log/outlet.h"
+#include "system/signals.h"
+
+#include <errno.h>
+#include <ev.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A turn is bounded, so that no storm of signals or orphans keeps a deadline waiting. */
+enum { SIGNALS_A_TURN = 16, EXITS_A_TURN = 512 };
+
+static struct ev_loop *loop;
+static ev_io signal_watcher, log_watcher;
+static ev_timer timer;
+static bool childless, more_to_reap;
+
+/* Waking the loop is all that the watchers are for. */
+static void on_io(struct ev_loop *woken, ev_io *watcher, int events)
+{
+    (void)woken, (void)watcher, (void)events;
+}
+
+static void on_timer(struct ev_loop *woken, ev_timer *watcher, int events)
+{
+    (void)woken, (void)watcher, (void)events;
+}
+
+/* An idle libev wakes every minute to look for clock jumps, until it has a timerfd to do that. */
+static void stop_idle_wakeups(void)
+{
+    ev_periodic periodic;
+
+    ev_periodic_init(&periodic, NULL, 0., 0., NULL);
+    ev_periodic_start(loop, &periodic);
+    ev_periodic_stop(loop, &periodic);
+}
+
+/* Starts each watcher once: libev aborts if it cannot allocate, and must not need to later. */
+static void allocate_early(void)
+{
+    ev_timer_start(loop, &timer);
+    ev_io_start(loop, &log_watcher);
+    ev_feed_event(loop, &timer, EV_TIMER);
+    ev_run(loop, EVRUN_NOWAIT);
+    ev_io_stop(loop, &log_watcher);
+}
+
+bool loop_open(void)
+{
+    int signals = signals_open();
+
+    loop = signals < 0 ? NULL : ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
+    if (!loop)
+        return false;
+    ev_io_init(&signal_watcher, on_io, signals, EV_READ);
+    ev_io_init(&log_watcher, on_io, outlet_descriptor(), EV_WRITE);
+    ev_timer_init(&timer, on_timer, 0., 0.);
+    ev_io_start(loop, &signal_watcher);
+    stop_idle_wakeups();
+    allocate_early();
+    return true;
+}
+
+/* A write to a closed or oversized log raises a signal, and so does a CPU limit. */
+static bool is_self_inflicted(const struct signalfd_siginfo *info)
+{
+    if (info->ssi_signo != SIGPIPE && info->ssi_signo != SIGXFSZ && info->ssi_signo != SIGXCPU)
+        return false;
+    return info->ssi_code == SI_KERNEL || info->ssi_code == SI_TIMER ||
+           (pid_t)info->ssi_pid == getpid();
+}
+
+static void read_signals(const struct loop_listener *listener)
+{
+    struct signalfd_siginfo infos[SIGNALS_A_TURN];
+    ssize_t length = read(signal_watcher.fd, infos, sizeof infos);
+
+    for (ssize_t i = 0; i < length / (ssize_t)sizeof *infos; i++)
+        if (infos[i].ssi_signo != SIGCHLD && !is_self_inflicted(&infos[i]))
+            listener->signal(listener->context, (int)infos[i].ssi_signo);
+}
+
+static void reap(const struct loop_listener *listener)
+{
+    pid_t pid = 1;
+
+    for (int count = 0; pid > 0 && count < EXITS_A_TURN; count++) {
+        int status;
+
+        pid = waitpid(-1, &status, WNOHANG | __WALL);
+        childless = pid < 0 && errno == ECHILD;
+        if (pid > 0)
+            listener->exit(listener->context, pid, status);
+    }
+    more_to_reap = pid > 0;
+}
+
+/* A signal that was sent to every process at once thus starts the stop, and the exit does not. */
+void loop_collect(const struct loop_listener *listener)
+{
+    read_signals(listener);
+    reap(listener);
+}
+
+static void set_timer(millis until)
+{
+    ev_timer_stop(loop, &timer);
+    if (until == NEVER)
+        return;
+
+    millis left = until - clock_now();
+
+    /* The kernel lets a wait run up to 0.5% late. A long one ends early here, and is resumed. */
+    ev_now_update(loop);
+    ev_timer_set(&timer, (double)(left - left / 100) / SECOND, 0.);
+    ev_timer_start(loop, &timer);
+}
+
+void loop_wait(millis until, const struct loop_listener *listener)
+{
+    if (log_flush(0))
+        ev_io_stop(loop, &log_watcher);
+    else
+        ev_io_start(loop, &log_watcher);
+    if (!more_to_reap) {
+        set_timer(until);
+        ev_run(loop, EVRUN_ONCE);
+    }
+    loop_collect(listener);
+}
+
+bool loop_childless(void)
+{
+    return childless;
+}
+
+void loop_child_started(void)
+{
+    childless = false;
+}

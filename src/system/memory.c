@@ -1,0 +1,109 @@
+#include "system/memory.h"
+
+#include "system/kernel_file.h"
+#include "system/proc_parse.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* cgroup v1 spells "no limit" as a number near 2^63. */
+#define NO_LIMIT ((int64_t)1 << 60)
+
+struct layout {
+    const char *mount;
+    const char *line; /* what comes before the path in /proc/self/cgroup */
+    const char *usage, *limit, *events, *inactive;
+};
+
+static const struct layout layouts[] = {
+    {"/sys/fs/cgroup/memory", ":memory:", "memory.usage_in_bytes", "memory.limit_in_bytes",
+     "memory.oom_control", "total_inactive_file"},
+    {"/sys/fs/cgroup", "0::", "memory.current", "memory.max", "memory.events", "inactive_file"},
+};
+
+static const struct layout *layout;
+static char directory[512];
+
+static int64_t read_number(const char *place, const char *file)
+{
+    char text[32];
+
+    if (!kernel_read(text, sizeof text, "%s/%s", place, file) || !isdigit((unsigned char)*text))
+        return -1;
+    return strtoll(text, NULL, 10);
+}
+
+static int64_t read_field(const char *file, const char *key)
+{
+    char text[4096];
+    uint64_t value;
+
+    if (!kernel_read(text, sizeof text, "%s/%s", directory, file) ||
+        !proc_parse_field(text, key, 10, &value))
+        return -1;
+    return (int64_t)value;
+}
+
+static bool try_directory(const struct layout *candidate, const char *path)
+{
+    snprintf(directory, sizeof directory, "%s%.*s", candidate->mount, (int)strcspn(path, "\n"),
+             path);
+    layout = read_number(directory, candidate->usage) >= 0 ? candidate : NULL;
+    return layout;
+}
+
+/* On a host the cgroup is below the mount. In a container it is the mount, whatever /proc says. */
+static bool locate(void)
+{
+    static bool searched;
+    char cgroups[4096] = "";
+
+    if (searched)
+        return layout;
+    searched = true;
+    kernel_read(cgroups, sizeof cgroups, "/proc/self/cgroup");
+    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
+        const char *line = strstr(cgroups, layouts[i].line);
+
+        if ((line && try_directory(&layouts[i], line + strlen(layouts[i].line))) ||
+            try_directory(&layouts[i], ""))
+            return true;
+    }
+    return false;
+}
+
+/* The lowest limit of the cgroup and of those above it that can be seen. */
+int64_t memory_limit(void)
+{
+    char place[sizeof directory];
+    int64_t lowest = NO_LIMIT;
+
+    if (!locate())
+        return -1;
+    memcpy(place, directory, sizeof place);
+    for (; strlen(place) >= strlen(layout->mount); *strrchr(place, '/') = '\0') {
+        int64_t limit = read_number(place, layout->limit);
+
+        if (limit > 0 && limit < lowest)
+            lowest = limit;
+    }
+    return lowest < NO_LIMIT ? lowest : -1;
+}
+
+int64_t memory_working_set(void)
+{
+    int64_t usage = locate() ? read_number(directory, layout->usage) : -1;
+    int64_t inactive = usage < 0 ? -1 : read_field("memory.stat", layout->inactive);
+
+    /* gVisor has no memory.stat. */
+    if (inactive < 0)
+        return usage;
+    return usage > inactive ? usage - inactive : 0;
+}
+
+int64_t memory_oom_kills(void)
+{
+    return locate() ? read_field(layout->events, "oom_kill") : -1;
+}

@@ -1,0 +1,57 @@
+/*
+ * These are raw system calls because a C library hides the real-time signals that it reserves,
+ * and musl reserves 34, which is SIGRTMIN to everyone else.
+ */
+#include "system/signals.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static const signal_set every_signal = ~(signal_set)0;
+static signal_set found_mask;
+static bool found_chld_ignored;
+
+static void set_mask(signal_set mask, signal_set *previous)
+{
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, previous, sizeof mask);
+}
+
+static void set_default(signal_set signals)
+{
+    /* All zeroes is SIG_DFL in every architecture's layout of the kernel's sigaction. */
+    static const uint64_t default_action[4];
+
+    for (int number = 1; number <= SIGNAL_MAX; number++)
+        if (signals & signal_bit(number))
+            syscall(SYS_rt_sigaction, number, default_action, NULL, sizeof signals);
+}
+
+void signals_block_all(void)
+{
+    set_mask(every_signal, &found_mask);
+    /* With SIGCHLD ignored the kernel would reap the children, and their statuses with them. */
+    found_chld_ignored = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+}
+
+int signals_open(void)
+{
+    return (int)syscall(SYS_signalfd4, -1, &every_signal, sizeof every_signal,
+                        SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+void signals_restore(signal_set reset)
+{
+    if (found_chld_ignored)
+        signal(SIGCHLD, SIG_IGN);
+    set_default(reset);
+    set_mask(found_mask & ~reset, NULL);
+}
+
+void signals_reset_all(void)
+{
+    set_default(every_signal);
+    set_mask(0, NULL);
+}

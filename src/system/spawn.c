@@ -1,0 +1,144 @@
+#include "system/spawn.h"
+
+#include "common/exit_status.h"
+#include "config/command.h"
+#include "config/variables.h"
+#include "system/descriptors.h"
+#include "system/loop.h"
+#include "system/signals.h"
+#include "system/terminal.h"
+#include "system/user.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define LISTEN_PID "LISTEN_PID="
+
+/* Shared with the children, which report through it without a descriptor or a wait. */
+static struct start_failure *failures;
+static char **environment;
+static char listen_pid[32];
+static struct words words;
+
+bool spawn_prepare(void)
+{
+    size_t count = 0;
+
+    while (environ[count])
+        count++;
+    /* With room for HOME and the closing NULL. */
+    environment = calloc(count + SPAWN_VARIABLES + 2, sizeof *environment);
+    failures = mmap(NULL, SPAWN_SLOTS * sizeof *failures, PROT_READ | PROT_WRITE,
+                    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return environment && failures != MAP_FAILED;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static void build_environment(const struct launch *launch, const struct account *account)
+{
+    char **end = environment;
+
+    for (char **entry = environ; *entry; entry++) {
+        if (variable_is_for_children(*entry) || (account && starts_with(*entry, "HOME=")))
+            continue;
+        *end++ = *entry;
+        /* Socket activation names the process that the descriptors are for. The child fills it in.
+         */
+        if (launch->is_main && starts_with(*entry, LISTEN_PID) &&
+            strtol(*entry + strlen(LISTEN_PID), NULL, 10) == getpid())
+            end[-1] = listen_pid;
+    }
+    if (account)
+        *end++ = account->home;
+    for (char *const *variable = launch->variables; *variable; variable++)
+        *end++ = *variable;
+    *end = NULL;
+}
+
+/* Signals stay blocked until the group exists, so one that comes early waits and is not lost. */
+static _Noreturn void run_child(const struct launch *launch, char *const *argv,
+                                const struct account *account)
+{
+    struct start_failure *failure = &failures[launch->slot];
+
+    if (launch->is_main) {
+        setpgid(0, 0);
+        terminal_take();
+        snprintf(listen_pid, sizeof listen_pid, LISTEN_PID "%d", getpid());
+    } else {
+        setsid();
+        descriptors_drop_inherited();
+    }
+
+    int error = user_become(account);
+
+    if (launch->is_main)
+        signals_restore(launch->reset);
+    else
+        signals_reset_all();
+    if (error)
+        start_failure_set(failure, STATUS_CONFIG, "cannot switch to the user %s: %s", account->spec,
+                          strerror(error));
+    else
+        program_exec(argv, environment, failure);
+    _exit(failure->status);
+}
+
+/* vfork copies no page tables, and holds lastcall until the child has its group and its program. */
+static pid_t start_child(const struct launch *launch, char *const *argv,
+                         const struct account *account)
+{
+    /* NOLINTBEGIN(*-vfork, *.Vfork, *.vfork): the child writes only what is there for it to write
+     */
+    pid_t pid = launch->wait ? vfork() : fork();
+
+    if (pid == 0)
+        run_child(launch, argv, account);
+    /* NOLINTEND(*-vfork, *.Vfork, *.vfork) */
+    return pid;
+}
+
+pid_t spawn(const struct launch *launch)
+{
+    struct start_failure *failure = &failures[launch->slot];
+    const struct account *account = user_find(launch->user);
+
+    failure->status = 0;
+    build_environment(launch, account);
+
+    const char *wrong =
+        launch->command ? command_expand(launch->command, environment, &words) : NULL;
+
+    if (wrong) {
+        start_failure_set(failure, STATUS_CANNOT_RUN, "%s", wrong);
+        return -1;
+    }
+
+    pid_t pid = start_child(launch, launch->command ? words.argv : launch->argv, account);
+
+    if (pid < 0) {
+        start_failure_set(failure, STATUS_CANNOT_RUN, "cannot create a process: %s",
+                          strerror(errno));
+        return -1;
+    }
+    loop_child_started();
+    if (launch->is_main) {
+        /* An emulator may turn vfork into fork, and the group must exist all the same. */
+        setpgid(pid, pid);
+        descriptors_drop_inherited();
+    }
+    return pid;
+}
+
+const struct start_failure *spawn_failure(int slot)
+{
+    return failures[slot].status ? &failures[slot] : NULL;
+}
