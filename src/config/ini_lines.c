@@ -94,11 +94,14 @@ static size_t prepare(struct reader *reader, char *line)
 {
     if (*line != '[') {
         size_t length = strcspn(line, "=:");
+        char sign = line[length];
 
-        length += line[length] != '\0';
-        reader->value = line + length;
+        reader->value = line + length + (sign != '\0');
         reader->fed = FED_KEY;
-        return length;
+        while (length > 0 && strchr(BLANKS, line[length - 1]))
+            length--;
+        line[length] = sign;
+        return length + 1;
     }
 
     const char *wrong = heading_mistake(line);

@@ -1,5 +1,6 @@
 #include "config/settings.h"
 
+#include "config/command.h"
 #include "config/problems.h"
 
 #include <ctype.h>
@@ -59,7 +60,7 @@ const struct setting settings[] = {
     {CHECKPOINT(timeout, time_limit), "1m", "its time limit"},
     {CHECKPOINT(every, time_limit), "off", "run it at this interval"},
     {CHECKPOINT(memory, memory), "off", "run it when the working set reaches this"},
-    {CHECKPOINT(signal, signal_or_off), "off", "run it on this signal"},
+    {CHECKPOINT(signal, trigger), "off", "run it on this signal"},
 
     {HEARTBEAT(command, command_or_off), "off", "renews a lease until the workload is gone"},
     {HEARTBEAT(timeout, time_limit), "(its interval)", "its time limit"},
@@ -161,6 +162,20 @@ static void refuse(struct config *config, const struct setting *setting, struct 
                     excerpt(given.text).text, wrong);
 }
 
+/* A hook would fail only when it is needed, so say so now. */
+static void warn_if_one_word(struct config *config, const struct setting *setting,
+                             struct given given)
+{
+    const char *text = given.text;
+
+    if ((*text == '"' || *text == '\'') && text[command_first_word(text)] == '\0' &&
+        strchr(text, ' '))
+        problem_add(
+            config, PROBLEM_WARNING, &given.origin,
+            "[%s] %s: the quotes make all of it the program's name; if it has arguments, drop them",
+            setting->section, setting->key);
+}
+
 void setting_give(struct config *config, struct holder holder, const struct setting *setting,
                   struct given given)
 {
@@ -179,8 +194,11 @@ void setting_give(struct config *config, struct holder holder, const struct sett
     if (given.origin.source < present->origin.source)
         return;
     *present = given;
-    if (!wrong)
-        memcpy((char *)holder.values + setting->offset, &value, setting->type->size);
+    if (wrong)
+        return;
+    memcpy((char *)holder.values + setting->offset, &value, setting->type->size);
+    if (setting->type->is_command)
+        warn_if_one_word(config, setting, given);
 }
 
 void config_give(struct config *config, const char *section, const char *key, struct given given)

@@ -72,7 +72,12 @@ static const char *any_signal(const char *text, void *out)
     return parse_signal(text, out);
 }
 
-static const char *signal_or_off(const char *text, void *out)
+static const char *any_signal_or_off(const char *text, void *out)
+{
+    return is_nothing(text) ? NULL : parse_signal(text, out);
+}
+
+static const char *trigger(const char *text, void *out)
 {
     return is_nothing(text) ? NULL : parse_arriving_signal(text, out);
 }
@@ -192,7 +197,8 @@ const struct value_type type_interval = TYPE("TIME", millis, interval, .is_durat
 const struct value_type type_reserve = TYPE("TIME", millis, reserve, .is_duration = true);
 const struct value_type type_time_limit = TYPE("TIME", millis, time_limit, .is_duration = true);
 const struct value_type type_signal = TYPE("SIGNAL", int, any_signal);
-const struct value_type type_signal_or_off = TYPE("SIGNAL", int, signal_or_off);
+const struct value_type type_signal_or_off = TYPE("SIGNAL", int, any_signal_or_off);
+const struct value_type type_trigger = TYPE("SIGNAL", int, trigger);
 const struct value_type type_signal_set = TYPE("SIGNALS", signal_set, signals);
 const struct value_type type_sequence = TYPE("SEQUENCE", struct signal_sequence, sequence);
 const struct value_type type_rewrite = TYPE("FROM:TO,...", struct signal_rewrite, rewrite);

@@ -15,8 +15,8 @@ struct value_type {
 extern const struct value_type type_boolean, type_count, type_count_or_off;
 extern const struct value_type type_duration, type_grace, type_interval, type_reserve,
     type_time_limit;
-extern const struct value_type type_signal, type_signal_or_off, type_signal_set, type_sequence,
-    type_rewrite;
+extern const struct value_type type_signal, type_signal_or_off, type_trigger, type_signal_set,
+    type_sequence, type_rewrite;
 extern const struct value_type type_command, type_command_or_off, type_labels, type_path, type_user;
 extern const struct value_type type_forward, type_level, type_platform, type_scope;
 extern const struct value_type type_memory, type_statuses;

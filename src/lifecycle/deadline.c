@@ -18,16 +18,16 @@ static bool describe_survivor(struct json *json, const struct process *process, 
     struct portrait portrait = tree_portrait(process->pid, signal);
     size_t length = json->length;
 
-    json_raw(json, length > 1 ? ",{" : "{");
-    json_key(json, "pid");
-    json_number(json, process->pid);
-    json_key(json, "name");
-    json_string(json, portrait.name, json->size);
-    json_key(json, "state");
-    json_string(json, (char[]){process->state, '\0'}, json->size);
-    json_key(json, "handling");
-    json_string(json, portrait.handling, json->size);
-    json_raw(json, "}");
+    json_put_raw(json, length > 1 ? ",{" : "{");
+    json_put_key(json, "pid");
+    json_put_number(json, process->pid);
+    json_put_key(json, "name");
+    json_put_string(json, portrait.name, json->size);
+    json_put_key(json, "state");
+    json_put_string(json, (char[]){process->state, '\0'}, json->size);
+    json_put_key(json, "handling");
+    json_put_string(json, portrait.handling, json->size);
+    json_put_raw(json, "}");
     return json_rewind(json, length);
 }
 
@@ -37,12 +37,12 @@ static void report_survivors(struct run *run, const struct process_list *list, s
     struct json survivors = {text, sizeof text - 1, 0, false};
 
     run->workload.killed = true;
-    json_raw(&survivors, "[");
+    json_put_raw(&survivors, "[");
     for (size_t i = 0;
          i < list->count && describe_survivor(&survivors, &list->items[i], run->drain.signal);)
         i++;
     survivors.size++;
-    json_raw(&survivors, "]");
+    json_put_raw(&survivors, "]");
     log_event(SEVERITY_ERROR, "deadline_exceeded",
               FIELDS(NUMBER("count", (int64_t)count), JSON("survivors", text)),
               "killing %s%zu %s that outlived the grace%s", list->count ? "" : "at least ", count,

@@ -13,12 +13,12 @@ static void append(struct json *json, const char *bytes, size_t length)
     json->text[json->length] = '\0';
 }
 
-void json_raw(struct json *json, const char *text)
+void json_put_raw(struct json *json, const char *text)
 {
     append(json, text, strlen(text));
 }
 
-void json_number(struct json *json, int64_t number)
+void json_put_number(struct json *json, int64_t number)
 {
     char digits[20];
     size_t start = sizeof digits;
@@ -77,7 +77,7 @@ static size_t encode(const char **text, char out[6])
     return length;
 }
 
-bool json_string(struct json *json, const char *text, size_t most)
+bool json_put_string(struct json *json, const char *text, size_t most)
 {
     size_t plain = 0;
 
@@ -109,11 +109,11 @@ bool json_string(struct json *json, const char *text, size_t most)
     return used <= most;
 }
 
-void json_key(struct json *json, const char *key)
+void json_put_key(struct json *json, const char *key)
 {
-    json_raw(json, json->length > 0 && json->text[json->length - 1] == '{' ? "\"" : ",\"");
-    json_raw(json, key);
-    json_raw(json, "\":");
+    json_put_raw(json, json->length > 0 && json->text[json->length - 1] == '{' ? "\"" : ",\"");
+    json_put_raw(json, key);
+    json_put_raw(json, "\":");
 }
 
 bool json_rewind(struct json *json, size_t length)

@@ -12,17 +12,17 @@ struct json {
     bool full; /* something did not fit: go back with json_rewind */
 };
 
-void json_raw(struct json *json, const char *text);
-void json_number(struct json *json, int64_t number);
+void json_put_raw(struct json *json, const char *text);
+void json_put_number(struct json *json, int64_t number);
 
 /*
  * A string, valid UTF-8 whatever the text: a byte that is not becomes U+FFFD. If its contents
  * would take more than `most` bytes, they are cut to end in "...", and the result is false.
  */
-bool json_string(struct json *json, const char *text, size_t most);
+bool json_put_string(struct json *json, const char *text, size_t most);
 
 /* "key": with a comma before it where one is due. The key needs no escaping. */
-void json_key(struct json *json, const char *key);
+void json_put_key(struct json *json, const char *key);
 
 /* Undoes everything after `length` if any of it did not fit. Returns whether it all did. */
 bool json_rewind(struct json *json, size_t length);

@@ -43,10 +43,10 @@ bool log_add_label(const char *name, const char *value)
 {
     size_t length = labels.length;
 
-    json_raw(&labels, length ? "," : "{");
-    json_string(&labels, name, LONGEST_LINE);
-    json_raw(&labels, ":");
-    json_string(&labels, value, LONGEST_LINE);
+    json_put_raw(&labels, length ? "," : "{");
+    json_put_string(&labels, name, LONGEST_LINE);
+    json_put_raw(&labels, ":");
+    json_put_string(&labels, value, LONGEST_LINE);
     return json_rewind(&labels, length);
 }
 
@@ -73,15 +73,15 @@ static void write_field(struct json *line, const struct field *field)
     if (field->kind == FIELD_ABSENT || (field->kind == FIELD_TEXT && !field->text) ||
         (field->kind == FIELD_SIGNAL && !field->number))
         return;
-    json_key(line, field->key);
+    json_put_key(line, field->key);
     if (field->kind == FIELD_TEXT)
-        json_string(line, field->text, LONGEST_TEXT);
+        json_put_string(line, field->text, LONGEST_TEXT);
     else if (field->kind == FIELD_NUMBER)
-        json_number(line, field->number);
+        json_put_number(line, field->number);
     else if (field->kind == FIELD_SIGNAL)
-        json_string(line, signal_name((int)field->number).text, LONGEST_TEXT);
+        json_put_string(line, signal_name((int)field->number).text, LONGEST_TEXT);
     else
-        json_raw(line, field->text);
+        json_put_raw(line, field->text);
     json_rewind(line, length);
 }
 
@@ -112,22 +112,22 @@ static void queue_line(enum severity severity, const char *event, const struct f
     struct json line = {text, sizeof text - labels.length - 48, 0, false};
 
     format_time(time, sizeof time);
-    json_raw(&line, "{");
+    json_put_raw(&line, "{");
     write_fields(&line, FIELDS(TEXT("time", time), TEXT("severity", severities[severity]),
                                TEXT("event", event)));
-    json_key(&line, "message");
-    json_string(&line, message, LONGEST_MESSAGE);
+    json_put_key(&line, "message");
+    json_put_string(&line, message, LONGEST_MESSAGE);
     write_fields(&line,
                  FIELDS(TEXT("logger", "lastcall"), TEXT("instance", instance),
                         NUMBER_IF(stop_began != NEVER, "elapsed_ms", clock_now() - stop_began)));
     write_fields(&line, fields);
     line.size = sizeof text;
     if (labels.length) {
-        json_key(&line, labels_key);
-        json_raw(&line, labels.text);
-        json_raw(&line, "}");
+        json_put_key(&line, labels_key);
+        json_put_raw(&line, labels.text);
+        json_put_raw(&line, "}");
     }
-    json_raw(&line, "}\n");
+    json_put_raw(&line, "}\n");
     queue_add(text, line.length);
 }
 

@@ -17,6 +17,10 @@
 #define STANDARD_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define SHELL "/bin/sh"
 
+/* lastcall's own ELF header, from the linker. */
+extern const ElfW(Ehdr)
+    __ehdr_start; /* NOLINT(*-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
+
 /* The start of a file: as much as the kernel looks at. */
 struct head {
     union {
@@ -107,6 +111,12 @@ static void inspect_binary(int fd, const ElfW(Ehdr) * elf, struct start_failure 
 {
     ElfW(Phdr) segment;
     char loader[128] = "";
+
+    if (elf->e_ident[EI_CLASS] == __ehdr_start.e_ident[EI_CLASS] &&
+        elf->e_machine != __ehdr_start.e_machine) {
+        start_failure_set(failure, STATUS_CANNOT_RUN, "it is not a program for this processor");
+        return;
+    }
 
     for (size_t i = 0; elf->e_phentsize == sizeof segment && i < elf->e_phnum; i++)
         if (pread(fd, &segment, sizeof segment, (off_t)(elf->e_phoff + i * sizeof segment)) ==
@@ -209,9 +219,7 @@ void program_exec(char *const *argv, char *const *environment, struct start_fail
     if (!found.status && error == ENOEXEC)
         exec_as_script(path, argv, environment);
     if (!found.status)
-        start_failure_set(&found, STATUS_CANNOT_RUN, "%s",
-                          error == ENOEXEC ? "it is not a program for this processor"
-                                           : strerror(error));
+        start_failure_set(&found, STATUS_CANNOT_RUN, "%s", strerror(error));
     *failure = found;
 }
 

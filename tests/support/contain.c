@@ -22,6 +22,7 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -86,6 +87,10 @@ static _Noreturn void run(char **option)
         must(mount("none", "/proc", strcmp(proc, "own") == 0 ? "proc" : "tmpfs",
                    MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) == 0,
              "/proc");
+    /* The sanitizers complain unless they find this much. */
+    if (strcmp(proc, "none") == 0)
+        must(mkdir("/proc/self", 0755) == 0 && symlink(option[1], "/proc/self/exe") == 0,
+             "/proc/self");
     if (report >= 0) {
         dprintf(report, "%s\n", outer_pid);
         close(report);
