@@ -1,6 +1,7 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src
 AM_CFLAGS = -std=c11 $(WARNINGS) $(HARDENING)
 AM_LDFLAGS = $(LINK_HARDENING)
+ARFLAGS = cr
 
 value_sources = \
 	src/common/clock.h src/common/exit_status.h src/common/millis.h \
@@ -60,8 +61,8 @@ system_sources = src/common/clock.c src/log/outlet.c \
 	src/system/user.c src/system/user.h
 
 bin_PROGRAMS = lastcall
-lastcall_SOURCES = src/main.c src/check.c src/check.h src/startup.c src/startup.h \
-	$(config_sources) $(log_sources) $(lifecycle_sources) $(system_sources)
+main_sources = src/main.c src/check.c src/check.h src/startup.c src/startup.h
+lastcall_SOURCES = $(main_sources) $(config_sources) $(log_sources) $(lifecycle_sources) $(system_sources)
 lastcall_LDADD = -lev -linih
 
 # Automake has one compiler for all programs, so this one has a rule of its own.
@@ -74,7 +75,38 @@ lastcall-static: $(lastcall_SOURCES) src/system/glibc_glue.c Makefile
 	$(STATIC_CC) $(DEFS) $(AM_CPPFLAGS) -idirafter $(STATIC_INCLUDEDIR) $(AM_CFLAGS) -Os \
 		$(STATIC_TUNING) $(AM_LDFLAGS) -static -s -o $@ $$sources $(STATIC_GLUE) $(STATIC_LIBS)
 
-EXTRA_DIST = bootstrap src/system/glibc_glue.c
+if DRILL
+bin_PROGRAMS += lastcall-drill
+endif
+lastcall_drill_SOURCES = src/drill/main.c \
+	src/drill/child.c src/drill/child.h \
+	src/drill/drill.c src/drill/drill.h \
+	src/drill/evidence.c src/drill/evidence.h \
+	src/drill/fatal.c src/drill/fatal.h \
+	src/drill/findings.c src/drill/findings.h \
+	src/drill/isolation.c src/drill/isolation.h \
+	src/drill/options.c src/drill/options.h \
+	src/drill/output.c src/drill/output.h \
+	src/drill/progress.c src/drill/progress.h \
+	src/drill/report.h src/drill/report_json.c src/drill/report_text.c \
+	src/drill/worker.h src/drill/docker_mode.c src/drill/process_mode.c \
+	$(value_sources) src/common/clock.c src/log/json.c src/system/descriptors.c \
+	src/system/kernel_file.c src/system/proc_parse.c src/system/program.c src/system/tree.c
+lastcall_drill_LDADD = -ljansson
+
 CLEANFILES = lastcall-static
+
+dist_man_MANS = man/lastcall.8 man/lastcall.ini.5 man/lastcall-drill.1 \
+	man/lastcall-cloud-run.7 man/lastcall-cost.7 man/lastcall-recipes.7
+
+EXTRA_DIST = bootstrap Dockerfile.example .dockerignore src/system/glibc_glue.c
+
+# Whole folders, less what building and testing leave in them. Links stay links.
+dist-hook:
+	(cd $(srcdir) && find examples tests -name .cache -prune -o -name __pycache__ -prune -o \( \
+		-type l -o -name README -o -name '*.[ch]' -o -name '*.py' -o -name '*.ini' -o \
+		-name '*.sql' -o -name '*.dict' -o -path '*/programs/*' -o -name demo -o -name run -o \
+		-name lint -o -name coverage -o -name cross-aarch64 \) -print | tar cf - -T -) | \
+		(cd $(distdir) && chmod -R u+w . && tar xf -)
 
 include tests/tests.am

@@ -35,6 +35,7 @@ WARNINGS="$WARNINGS -Wformat-security -Wno-missing-field-initializers"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 LC_TRY_FLAGS([WARNINGS], [-Wno-format-truncation])
 LC_TRY_FLAGS([HARDENING], [-fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=2])
+LC_TRY_FLAGS([SANITIZE], [-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all])
 LC_TRY_FLAGS([LINK_HARDENING], [-Wl,-z,relro -Wl,-z,now])
 
 # lastcall-static has a compiler of its own: musl's if that links, since musl makes the file a

@@ -84,3 +84,10 @@ def as_root(tmp_path):
     for folder in [tmp_path, *tmp_path.parents]:
         if "pytest" in str(folder):
             folder.chmod(0o777 if folder == tmp_path else 0o711)
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        count = {kind: len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")}
+        print(f"{count['passed']} passed, {count['failed'] + count['error']} failed, {count['skipped']} skipped")

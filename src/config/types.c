@@ -46,9 +46,7 @@ static const char *grace(const char *text, void *out)
 
 static const char *interval(const char *text, void *out)
 {
-    const char *wrong = parse_duration(text, out);
-
-    return !wrong && *(millis *)out == 0 ? "it must be longer than 0" : wrong;
+    return parse_interval(text, out);
 }
 
 static const char *reserve(const char *text, void *out)

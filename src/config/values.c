@@ -126,6 +126,13 @@ const char *parse_duration(const char *text, millis *out)
     return total > LONGEST_DURATION ? "the longest duration is 3650d" : NULL;
 }
 
+const char *parse_interval(const char *text, millis *out)
+{
+    const char *wrong = parse_duration(text, out);
+
+    return !wrong && *out == 0 ? "it must be longer than 0" : wrong;
+}
+
 const char *parse_memory_size(const char *text, struct memory_size *out)
 {
     static const char expected[] =

@@ -41,6 +41,7 @@ bool value_is_off(const char *text);
 const char *parse_boolean(const char *text, bool *out);
 const char *parse_count(const char *text, int *out);
 const char *parse_duration(const char *text, millis *out);
+const char *parse_interval(const char *text, millis *out); /* a duration above 0 */
 const char *parse_memory_size(const char *text, struct memory_size *out);
 const char *parse_signal(const char *text, int *out);
 

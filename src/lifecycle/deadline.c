@@ -7,6 +7,7 @@
 #include "lifecycle/workload.h"
 #include "log/json.h"
 #include "log/log.h"
+#include "system/loop.h"
 #include "system/process.h"
 
 #include <signal.h>
@@ -58,9 +59,8 @@ static void kill_target(struct run *run, struct target target, bool first_round)
         send_quietly(target, SIGKILL);
 }
 
-static void kill_listed(struct run *run, const struct process_list *list)
+static void kill_listed(struct run *run, const struct process_list *list, bool first_round)
 {
-    bool first_round = !run->workload.killed;
     pid_t last_group = 0;
 
     if (first_round && list->count)
@@ -76,9 +76,8 @@ static void kill_listed(struct run *run, const struct process_list *list)
     }
 }
 
-static void kill_blindly(struct run *run)
+static void kill_blindly(struct run *run, bool first_round)
 {
-    bool first_round = !run->workload.killed;
     bool alone = !job_any_active(run);
     int groups = workload_prune_groups(run);
 
@@ -106,9 +105,9 @@ void deadline_tend(struct run *run)
     if (!workload_exists(run) || !reached(run, run->workload.next_kill))
         return;
     if (workload_list(run, &list))
-        kill_listed(run, &list);
+        kill_listed(run, &list, !run->workload.killed);
     else
-        kill_blindly(run);
+        kill_blindly(run, !run->workload.killed);
     run->workload.next_kill = clock_now() + millis_max(KILL_INTERVAL, clock_now() - run->now);
     wake_by(run, run->workload.next_kill);
 }
@@ -134,4 +133,14 @@ void deadline_conclude(struct run *run)
     if (!workload->ended)
         workload->margin = millis_max(0, before(run->stop.deadline, run->now));
     workload->ended = true;
+}
+
+void deadline_abandon(struct run *run)
+{
+    struct process_list list;
+
+    job_abandon_all(run);
+    /* When PID 1 exits, the kernel does this. */
+    if (!process_is_init() && !loop_childless() && workload_list(run, &list))
+        kill_listed(run, &list, false);
 }

@@ -11,3 +11,6 @@ millis deadline_give_up_time(const struct run *run);
 
 /* The workload is gone, or has been given up. */
 void deadline_conclude(struct run *run);
+
+/* On the way out: if the final limit has cut the stop short, kills whatever is still there. */
+void deadline_abandon(struct run *run);

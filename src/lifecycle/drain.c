@@ -226,12 +226,11 @@ void drain_tend(struct run *run)
     /* Past the deadline there is nothing to be gained by telling more. */
     if (run->now >= run->stop.deadline)
         return;
-    if (sweep_time(run) > run->now)
-        run->drain.next_look = millis_min(run->drain.next_look, sweep_time(run));
     if (reached(run, run->drain.next_look))
         look(run);
+    if (sweep_time(run) > run->now)
+        run->drain.next_look = millis_min(run->drain.next_look, sweep_time(run));
     wake_by(run, run->drain.next_look);
-    reached(run, sweep_time(run));
 }
 
 void drain_look_soon(struct run *run)

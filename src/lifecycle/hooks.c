@@ -148,7 +148,8 @@ static void start_if_wanted(struct run *run, enum hook_kind kind)
 
     if (hook->wanted && !still_wanted(run, kind))
         hook->wanted = NULL;
-    if (!hook->wanted || must_wait(run, kind))
+    /* One that has waited until no time is left fails there and then. */
+    if (!hook->wanted || (must_wait(run, kind) && !reached(run, stop_cutoff(run, kind))))
         return;
     hook->next = after(run->now, run->config->hooks[kind].every);
     act_on(run, kind, hook_start(run, kind, timeout_of(run, kind), stop_cutoff(run, kind)));

@@ -151,3 +151,13 @@ bool job_any_active(struct run *run)
             return true;
     return false;
 }
+
+void job_abandon_all(struct run *run)
+{
+    struct job *job;
+
+    for (int i = 0; (job = job_at(run, i)); i++) {
+        job_kill(run, job);
+        job->active = false;
+    }
+}

@@ -44,3 +44,6 @@ bool job_reaped(struct run *run, pid_t pid, int status);
 bool job_owns(struct run *run, pid_t pid, pid_t session);
 
 bool job_any_active(struct run *run);
+
+/* Kills every job and waits for none. What is left of them counts as workload. */
+void job_abandon_all(struct run *run);

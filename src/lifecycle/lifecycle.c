@@ -122,6 +122,7 @@ static const struct phase_rules {
     [KILL] = {deadline_begin, deadline_tend, all_gone, deadline_give_up_time},
     [POST_STOP] = {enter_post_stop, .finished = hooks_idle},
     [SIDECARS_DOWN] = {.tend = sidecars_bring_down, .finished = sidecars_all_down},
+    [DONE] = {deadline_abandon},
 };
 
 static bool holds(struct run *run, enum event event)
@@ -184,6 +185,6 @@ int lifecycle_run(const struct config *config)
             watch_woke(&run);
         }
     }
-    sidecars_abandon(&run);
+
     return outcome_report(&run);
 }

@@ -195,9 +195,3 @@ bool sidecars_all_down(struct run *run)
 {
     return !job_any_active(run);
 }
-
-void sidecars_abandon(struct run *run)
-{
-    for (int i = 0; i < run->config->sidecar_count; i++)
-        job_kill(run, &run->sidecars.each[i].job);
-}

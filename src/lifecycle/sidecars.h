@@ -13,6 +13,3 @@ void sidecars_tend(struct run *run);
 /* Stops the last one that is still up. */
 void sidecars_bring_down(struct run *run);
 bool sidecars_all_down(struct run *run);
-
-/* At the final limit: kills whatever is still up, without waiting. */
-void sidecars_abandon(struct run *run);

@@ -6,22 +6,10 @@ import socket
 
 import pytest
 from harness import CHILD, Story, child, command, eventually
+from outlets import channel, fill
 
 WORKER = child("handle all say ready await say saved")
 NO_PROC = ["--proc", "none"]
-
-
-def fill(fd):
-    """Fills a pipe or socket with blank lines, and leaves its flags as they were."""
-    os.set_blocking(fd, False)
-    with pytest.raises(BlockingIOError):
-        for _ in range(100000):
-            os.write(fd, b"\n" * 512)
-    os.set_blocking(fd, True)
-
-
-def channel(kind):
-    return [end.detach() for end in socket.socketpair()] if kind == "socket" else os.pipe()
 
 
 def story_of(text):

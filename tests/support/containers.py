@@ -1,0 +1,138 @@
+"""The real Docker engine: images made here, with nothing pulled, and containers that are removed."""
+
+import fcntl
+import functools
+import hashlib
+import os
+import platform
+import shutil
+import subprocess
+import uuid
+from contextlib import contextmanager
+
+import pytest
+from harness import CHILD, PATIENCE, STATIC, TOP, Story
+
+BASE_PACKAGES = ("gcc,libc6-dev,make,autoconf,automake,libev-dev,libinih-dev,libjansson-dev,"
+                 "musl-tools,python3,python3-psycopg,gunicorn")
+
+# What the client needs to find the engine.
+CLIENT_ENVIRONMENT = {name: value for name, value in os.environ.items()
+                      if name.startswith("DOCKER_") or name in ("HOME", "XDG_RUNTIME_DIR")}
+
+
+def docker(*words, **options):
+    result = subprocess.run(["docker", *map(str, words)], capture_output=True, text=True, timeout=900, **options)
+    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
+    return result.stdout.strip()
+
+
+@functools.cache
+def engine_answers():
+    return shutil.which("docker") and subprocess.run(["docker", "version"], capture_output=True).returncode == 0
+
+
+@contextmanager
+def one_at_a_time(name):
+    """Across all of pytest's processes."""
+    (TOP / "tests/.cache").mkdir(exist_ok=True)
+    with open(TOP / f"tests/.cache/{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+@functools.cache
+def base_image():
+    """A Debian with what Dockerfile.example needs, kept from one run to the next."""
+    release = platform.freedesktop_os_release()
+    suite = release.get("VERSION_CODENAME", "stable") if release["ID"] == "debian" else "stable"
+    name = f"lastcall-test-base:{suite}-{hashlib.sha256(BASE_PACKAGES.encode()).hexdigest()[:8]}"
+    with one_at_a_time("base"):
+        if not docker("images", "-q", name):
+            archive = TOP / "tests/.cache/base.tar"
+            subprocess.run(["mmdebstrap", "--quiet", "--variant=apt", f"--include={BASE_PACKAGES}", suite, archive],
+                           check=True, timeout=1800)
+            docker("import", archive, name)
+            archive.unlink()
+    return name
+
+
+@functools.cache
+def example_image(example="worker-pool"):
+    base, name = base_image(), f"lastcall-test-example:{example}"
+    with one_at_a_time("example"):
+        docker("build", "--network=none", "--force-rm", "-f", "Dockerfile.example", "-t", name, "--build-arg", f"BUILD_IMAGE={base}",
+               "--build-arg", f"RUN_IMAGE={base}", "--build-arg", f"EXAMPLE={example}", ".", cwd=TOP)
+    return name
+
+
+class Container(Story):
+    def __init__(self, words):
+        super().__init__()
+        self.id = docker("run", "--detach", *words)
+        self._logs = subprocess.Popen(["docker", "logs", "--follow", self.id], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        self.follow(self._logs.stdout)
+        self.follow(self._logs.stderr)
+
+    def wait(self):
+        status = int(docker("wait", self.id))
+        self._logs.wait(PATIENCE)
+        self.finish()
+        return status
+
+    def stop(self):
+        docker("kill", "--signal=TERM", self.id)
+        return self.wait()
+
+
+class Engine:
+    """Starts containers with no network, each with this test's label."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.name = f"lastcall-test-{uuid.uuid4().hex}"
+        self.options = [f"--label={self.name}", "--network=none"]
+        self.started = []
+
+    def run(self, *words):
+        self.started.append(Container([*self.options, *words]))
+        return self.started[-1]
+
+    def containers(self):
+        return docker("ps", "--all", "--quiet", f"--filter=label={self.name}").split()
+
+    def volume(self):
+        return docker("volume", "create", self.name)
+
+    def image_that_runs(self, script):
+        """The base image, with a shell line as its ENTRYPOINT."""
+        docker("build", "--network=none", "-t", self.name, "-", input=f"FROM {base_image()}\nLABEL {self.name}=\nENTRYPOINT {script}\n")
+        return self.name
+
+    def scratch_image(self, ini="", lines='ENTRYPOINT ["/sbin/lastcall", "--"]'):
+        """Nothing but lastcall, its file and the test child."""
+        context = self.folder / "context"
+        context.mkdir()
+        shutil.copy(STATIC, context)
+        shutil.copy(CHILD, context)
+        (context / "lastcall.ini").write_text(ini)
+        (context / "Dockerfile").write_text(
+            "FROM scratch\nCOPY child /\nCOPY lastcall-static /sbin/lastcall\n"
+            f"COPY lastcall.ini /etc/\n{lines}\n")
+        with one_at_a_time("scratch"):
+            docker("build", "--network=none", "--force-rm", "--no-cache", "-t", self.name, context)
+        return self.name
+
+
+@pytest.fixture
+def engine(tmp_path):
+    if not engine_answers():
+        pytest.skip("no Docker engine answers")
+    made = Engine(tmp_path)
+    yield made
+    if made.containers():
+        docker("rm", "--force", "--volumes", *made.containers())
+    for kind in "volume", "image":
+        subprocess.run(["docker", kind, "rm", made.name], capture_output=True)
+    for container in made.started:
+        print(*container.raw[-100:], sep="\n", end="\n\n")

@@ -1,5 +1,6 @@
 """Runs a real program in a PID namespace of its own, and follows what it says and logs."""
 
+import contextlib
 import json
 import os
 import re
@@ -51,6 +52,10 @@ def free_port():
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
         return listener.getsockname()[1]
+
+
+def children_of(pid):
+    return map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
 
 
 def parse_line(line):
@@ -173,14 +178,11 @@ class Run(Story):
 
     def outer_pids(self, pid=None):
         """Every descendant, as {its pid in the namespace: its pid here}."""
-        pid = pid or self.pid
         found = {}
-        try:
-            for outer in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-                found[int(self.status_field("NSpid", outer).split()[-1])] = int(outer)
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            for outer in children_of(pid or self.pid):
+                found[int(self.status_field("NSpid", outer).split()[-1])] = outer
                 found.update(self.outer_pids(outer))
-        except (FileNotFoundError, ProcessLookupError):
-            pass
         return found
 
     def freeze(self):
@@ -203,8 +205,12 @@ class Run(Story):
         return self.wait(**how)
 
     def close(self):
-        """contain takes its whole namespace with it."""
-        self.process.kill()
+        """Ends the namespace, by killing its PID 1: the one child of contain."""
+        if self.process.poll() is None:
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                for init in children_of(self.process.pid):
+                    os.kill(init, signal.SIGKILL)
+            self.process.kill()
         self.process.wait()
         self._report.close()
         if self.process.stdin:

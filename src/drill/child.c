@@ -1,0 +1,219 @@
+#include "drill/child.h"
+
+#include "common/clock.h"
+#include "common/exit_status.h"
+#include "drill/fatal.h"
+#include "drill/isolation.h"
+#include "drill/progress.h"
+#include "system/program.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LONGEST_KILL (5 * SECOND)
+
+enum { MOST_ELDERS = 64 };
+
+static sigset_t found_mask;
+static int signals = -1;
+static int interrupted_by;
+static bool interrupts_held;
+
+/* Children from before the drill began, such as the tee of `lastcall-drill > >(tee log)`. */
+static pid_t elders[MOST_ELDERS];
+static int elder_count;
+
+static bool note_elder(void *context, pid_t pid)
+{
+    (void)context;
+    elders[elder_count++] = pid;
+    return elder_count < MOST_ELDERS;
+}
+
+static bool is_elder(void *context, pid_t pid, pid_t session)
+{
+    (void)context, (void)session;
+    for (int i = 0; i < elder_count; i++)
+        if (elders[i] == pid)
+            return true;
+    return false;
+}
+
+struct process_list children_list(void)
+{
+    struct process_list list;
+
+    tree_list(is_elder, NULL, &list);
+    return list;
+}
+
+/* All are stopped first, so that none can see another die and act on it. */
+void children_kill_all(void)
+{
+    struct process_list list;
+
+    for (millis end = clock_now() + LONGEST_KILL;
+         (list = children_list()).count && clock_now() < end; poll(NULL, 0, 1)) {
+        for (size_t i = 0; i < list.count; i++)
+            kill(list.items[i].pid, SIGSTOP);
+        for (size_t i = 0; i < list.count; i++)
+            kill(list.items[i].pid, SIGKILL);
+    }
+}
+
+void children_clear(void)
+{
+    children_kill_all();
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        continue;
+}
+
+void children_prepare(void)
+{
+    static const int watched[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    sigset_t set;
+
+    sigemptyset(&set);
+    signal(SIGCHLD, SIG_DFL);
+    for (size_t i = 0; i < sizeof watched / sizeof *watched; i++) {
+        struct sigaction found;
+
+        /* What nohup ignores stays ignored. */
+        if (sigaction(watched[i], NULL, &found) == 0 && found.sa_handler != SIG_IGN)
+            sigaddset(&set, watched[i]);
+    }
+    sigprocmask(SIG_BLOCK, &set, &found_mask);
+    signals = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1UL) != 0)
+        fatal("cannot watch over children: %s", strerror(errno));
+    if (!tree_each_child(note_elder, NULL))
+        fatal("it needs the /proc of its own PID namespace");
+    atexit(children_clear);
+}
+
+static void heed_interrupt(void)
+{
+    struct signalfd_siginfo info;
+
+    while (read(signals, &info, sizeof info) > 0)
+        if (info.ssi_signo != SIGCHLD)
+            interrupted_by = (int)info.ssi_signo;
+    if (interrupted_by && !interrupts_held) {
+        progress_clear();
+        exit(STATUS_SIGNAL_BASE + interrupted_by);
+    }
+}
+
+void children_hold_interrupts(bool held)
+{
+    interrupts_held = held;
+}
+
+/* In a session of its own, Ctrl-C reaches only the drill, which then clears up in order. */
+static _Noreturn void run_child(char *const *argv, int output, int report)
+{
+    struct start_failure failure;
+    int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+    setsid();
+    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
+    dup2(null, STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
+    sigprocmask(SIG_SETMASK, &found_mask, NULL);
+    program_exec(argv, environ, &failure);
+    _exit(write(report, &failure, sizeof failure) > 0 ? failure.status : STATUS_CANNOT_RUN);
+}
+
+void child_start(struct child *child, char *const *argv, bool isolated, struct output *output)
+{
+    struct start_failure failure;
+    int ends[2];
+    int report[2];
+
+    if (pipe2(ends, O_CLOEXEC) != 0 || pipe2(report, O_CLOEXEC) != 0)
+        fatal("cannot make a pipe: %s", strerror(errno));
+    *child = (struct child){
+        .pid = isolated ? isolation_fork() : fork(), .pipe = ends[0], .output = output};
+    if (child->pid == 0)
+        run_child(argv, ends[1], report[1]);
+    if (child->pid < 0)
+        fatal("cannot create a process: %s", strerror(errno));
+    close(ends[1]);
+    close(report[1]);
+    fcntl(child->pipe, F_SETFL, O_NONBLOCK);
+    if (read(report[0], &failure, sizeof failure) > 0)
+        fatal("cannot run %s: %s", argv[0], failure.cause);
+    close(report[0]);
+}
+
+/* Returns whether there may be more to read at once. */
+static bool read_output(struct child *child)
+{
+    char bytes[65536];
+    ssize_t length = child->pipe < 0 ? -1 : read(child->pipe, bytes, sizeof bytes);
+
+    if (length > 0)
+        output_add(child->output, bytes, (size_t)length);
+    if (length == 0) {
+        close(child->pipe);
+        child->pipe = -1;
+    }
+    return length > 0;
+}
+
+bool child_wait(struct child *child, millis until)
+{
+    for (;;) {
+        int status;
+
+        heed_interrupt();
+        read_output(child);
+        if (!child->exited && waitpid(child->pid, &status, WNOHANG) == child->pid) {
+            child->exited = true;
+            child->status =
+                WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+        }
+
+        millis left = until - clock_now();
+
+        if (child->exited || left <= 0)
+            return child->exited;
+        poll((struct pollfd[]){{signals, POLLIN, 0}, {child->pipe, POLLIN, 0}}, 2,
+             (int)millis_min(left, SECOND));
+    }
+}
+
+void child_finish(struct child *child)
+{
+    if (!child->exited) {
+        kill(child->pid, SIGKILL);
+        child_wait(child, clock_now() + LONGEST_KILL);
+    }
+    /* Bounded, as something that the child left may still be writing. */
+    for (int reads = 0; reads < 64 && read_output(child);)
+        reads++;
+    if (child->pipe >= 0)
+        close(child->pipe);
+    output_finish(child->output);
+}
+
+int child_run(char *const *argv, millis limit, struct output *output)
+{
+    struct child child;
+
+    child_start(&child, argv, false, output);
+
+    bool in_time = child_wait(&child, clock_now() + limit);
+
+    child_finish(&child);
+    return in_time ? child.status : -1;
+}

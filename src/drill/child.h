@@ -1,0 +1,42 @@
+/* The drill's own children: started with their output captured, and never left behind. */
+#pragma once
+
+#include "drill/output.h"
+#include "system/tree.h"
+
+#include <sys/types.h>
+
+struct child {
+    pid_t pid;
+    int pipe;
+    bool exited;
+    int status; /* as a shell gives it */
+    struct output *output;
+};
+
+/* Makes the drill a subreaper that ends all that it started when it exits or is interrupted. */
+void children_prepare(void);
+
+/* While held, Ctrl-C waits: there are steps that must not be cut short. */
+void children_hold_interrupts(bool held);
+
+/* With `isolated`, the command is PID 1 of a namespace. One that cannot be run is fatal. */
+void child_start(struct child *child, char *const *argv, bool isolated, struct output *output);
+
+/* Reads the output until the child exits or the time comes. Returns whether it has exited. */
+bool child_wait(struct child *child, millis until);
+
+/* Kills the child if it still runs, and reads the rest of its output. */
+void child_finish(struct child *child);
+
+/* Runs a command to its end. Returns its status, or -1 if it ran out of time. */
+int child_run(char *const *argv, millis limit, struct output *output);
+
+/* The living processes that the drill started, and all that descends from them. */
+struct process_list children_list(void);
+
+/* Kills every one of them, as nearly at once as can be. */
+void children_kill_all(void);
+
+/* Kills and reaps them. No child may be waited for afterwards. */
+void children_clear(void);

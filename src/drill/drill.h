@@ -1,0 +1,34 @@
+/* A drill: one undisturbed run, then the trials. */
+#pragma once
+
+#include "drill/worker.h"
+
+struct trial {
+    int signal;
+    millis moment;
+    bool missed;      /* the worker had ended before the moment came */
+    millis stop_time; /* from the signal to the worker's end */
+    int status;       /* of the worker that was stopped */
+    bool killed_by_platform;
+    struct evidence evidence;
+    char unprepared[PROCESS_NAME_MAX];
+    const char *failure;                                    /* NULL if it passed */
+    char *worker_tail, *second_tail, *verify_tail, *repeat; /* of a failure */
+};
+
+enum { MOST_WARNINGS = 4 };
+
+struct drill {
+    const struct options *options;
+    const struct mode *mode;
+    millis span;
+    struct trial *trials; /* options->runs for each signal in turn, in the order of their moments */
+    int trial_count, failed;
+    const char *warnings[MOST_WARNINGS];
+    int warning_count;
+};
+
+/* Learns the span, and that the verifier can pass. If it cannot, that is fatal. */
+void drill_calibrate(struct drill *drill);
+
+void drill_run_trials(struct drill *drill);

@@ -1,0 +1,93 @@
+#include "drill/evidence.h"
+
+#include <string.h>
+
+const char *const stage_names[STAGE_COUNT] = {"delay", "pre_stop", "drain", "post_stop"};
+
+const char *evidence_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+
+    return text ? text : "";
+}
+
+static bool is(const json_t *event, const char *key, const char *value)
+{
+    return strcmp(evidence_text(event, key), value) == 0;
+}
+
+static millis number(const json_t *event, const char *key)
+{
+    return json_integer_value(json_object_get(event, key));
+}
+
+static void measure(struct evidence *evidence, enum stage stage, millis duration)
+{
+    evidence->measured[stage] = true;
+    evidence->stages[stage] = duration;
+}
+
+/* The delay lasts until lastcall first does something. */
+static void end_delay(struct evidence *evidence, const json_t *event)
+{
+    if (!evidence->measured[STAGE_DELAY])
+        measure(evidence, STAGE_DELAY, number(event, "elapsed_ms"));
+}
+
+static void add_hook(struct evidence *evidence, const json_t *event)
+{
+    bool pre_stop = is(event, "hook", "pre_stop");
+
+    if (!pre_stop && !is(event, "hook", "post_stop"))
+        return;
+    if (is(event, "event", "hook_started")) {
+        end_delay(evidence, event);
+        return;
+    }
+    measure(evidence, pre_stop ? STAGE_PRE_STOP : STAGE_POST_STOP, number(event, "duration_ms"));
+    evidence->hook_timed_out |= is(event, "result", "timeout");
+}
+
+static void add_signal(struct evidence *evidence, const json_t *event)
+{
+    if (evidence->measured[STAGE_DRAIN])
+        return;
+    end_delay(evidence, event);
+    measure(evidence, STAGE_DRAIN, 0);
+    evidence->signalled_at = number(event, "elapsed_ms");
+    evidence->group_signalled = json_object_get(event, "pgid");
+}
+
+static void add_exit(struct evidence *evidence, const json_t *event)
+{
+    if (is(event, "role", "sidecar") || !evidence->measured[STAGE_DRAIN])
+        return;
+    measure(evidence, STAGE_DRAIN, number(event, "elapsed_ms") - evidence->signalled_at);
+    evidence->main_exited |= is(event, "role", "main");
+    evidence->orphan_died_early |= !evidence->main_exited && is(event, "signal", "SIGTERM");
+}
+
+void evidence_add(struct evidence *evidence, const json_t *event)
+{
+    evidence->logged = true;
+    /* This one is an error, and so is there at every level of the log but off. */
+    if (is(event, "event", "deadline_exceeded")) {
+        evidence->killed = true;
+        json_decref(evidence->survivors);
+        evidence->survivors = json_incref(json_object_get(event, "survivors"));
+    }
+    if (is(event, "event", "shutdown_requested"))
+        evidence->by_signal = is(event, "reason", "signal");
+    if (!evidence->by_signal)
+        return;
+    if (is(event, "event", "hook_started") || is(event, "event", "hook_finished")) {
+        add_hook(evidence, event);
+    } else if (is(event, "event", "signal_sent")) {
+        add_signal(evidence, event);
+    } else if (is(event, "event", "process_exited")) {
+        add_exit(evidence, event);
+    } else if (is(event, "event", "shutdown_complete")) {
+        evidence->has_margin = json_object_get(event, "margin_ms");
+        evidence->margin = number(event, "margin_ms");
+    }
+}

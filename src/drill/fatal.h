@@ -1,0 +1,8 @@
+/* Ending the drill early. Whatever it has running is removed by handlers registered with atexit. */
+#pragma once
+
+/* Prints the message and exits with 125. */
+__attribute__((format(printf, 1, 2))) _Noreturn void fatal(const char *format, ...);
+
+/* Passes an allocation through, or is fatal. */
+void *needed(void *allocation);

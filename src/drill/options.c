@@ -1,0 +1,185 @@
+#include "drill/options.h"
+
+#include "config/command.h"
+#include "config/values.h"
+#include "drill/fatal.h"
+
+#include <getopt.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define STANDARD_WINDOW (10 * SECOND)
+#define STANDARD_TIMEOUT (2 * MINUTE)
+
+enum { MOST_RUNS = 10000 };
+
+static const char usage[] =
+    "Usage: lastcall-drill [OPTION]... --verify COMMAND -- COMMAND [ARG]...\n"
+    "       lastcall-drill [OPTION]... --verify COMMAND --docker IMAGE [-- DOCKER-RUN-ARG...]\n"
+    "Stop a worker at many moments, let a second one finish, and verify the result.\n"
+    "\n"
+    "  --verify COMMAND  exits 0 if the work is complete and right\n"
+    "  --setup COMMAND   resets the storage before each trial\n"
+    "  --docker IMAGE    run the worker as a container\n"
+    "  --runs N          trials for each signal (20)\n"
+    "  --signals LIST    TERM, KILL or both (TERM,KILL)\n"
+    "  --window TIME     from TERM to the platform's SIGKILL (10s)\n"
+    "  --span TIME       for a worker that never ends: stop each whole run after this long\n"
+    "  --timeout TIME    time limit of the setup, the verifier and each whole run (2m)\n"
+    "  --seed N          repeat the moments of an earlier drill\n"
+    "  --at TIME         one trial for each signal, at this moment\n"
+    "  --json FILE       also write the report as JSON\n"
+    "  -h, --help\n"
+    "  -V, --version\n"
+    "\n"
+    "The status is 0 if every trial passed, 1 if one failed, and 125 if the drill could not\n"
+    "be run. See lastcall-drill(1).";
+
+static const struct option long_options[] = {
+    {"at", required_argument, NULL, 'a'},     {"docker", required_argument, NULL, 'd'},
+    {"help", no_argument, NULL, 'h'},         {"json", required_argument, NULL, 'j'},
+    {"runs", required_argument, NULL, 'r'},   {"seed", required_argument, NULL, 'e'},
+    {"setup", required_argument, NULL, 'u'},  {"signals", required_argument, NULL, 'g'},
+    {"span", required_argument, NULL, 's'},   {"timeout", required_argument, NULL, 't'},
+    {"verify", required_argument, NULL, 'y'}, {"version", no_argument, NULL, 'V'},
+    {"window", required_argument, NULL, 'w'}, {0},
+};
+
+static const char *parse_signals(const char *text, struct options *options)
+{
+    char item[LIST_ITEM_MAX];
+
+    options->signal_count = 0;
+    while (list_next(&text, item)) {
+        int signal = signal_number(item);
+
+        if ((signal != SIGTERM && signal != SIGKILL) || options->signal_count == MOST_SIGNALS ||
+            (options->signal_count && options->signals[0] == signal))
+            return "expected TERM, KILL or both";
+        options->signals[options->signal_count++] = signal;
+    }
+    return options->signal_count ? NULL : "expected TERM, KILL or both";
+}
+
+/* Returns what is wrong with the value, or NULL. */
+static const char *take(struct options *options, int letter, const char *text)
+{
+    switch (letter) {
+    case 'a':
+        return parse_duration(text, &options->at);
+    case 'd':
+        options->image = text;
+        return *text && *text != '-' ? NULL : "expected the name of an image";
+    case 'e':
+        return parse_count(text, &options->seed);
+    case 'g':
+        return parse_signals(text, options);
+    case 'j':
+        options->json_path = text;
+        return NULL;
+    case 'r':
+        return parse_count(text, &options->runs) || options->runs < 1 || options->runs > MOST_RUNS
+                   ? "expected a number from 1 to 10000"
+                   : NULL;
+    case 's':
+        return parse_interval(text, &options->span);
+    case 't':
+        return parse_interval(text, &options->timeout);
+    case 'u':
+        return command_check(options->setup = text);
+    case 'w':
+        return parse_interval(text, &options->window);
+    default:
+        return command_check(options->verify = text);
+    }
+}
+
+void options_read(struct options *options, int argc, char **argv)
+{
+    int letter;
+    int index = 0;
+
+    *options = (struct options){
+        .program = argv[0],
+        .runs = 20,
+        .seed = (int)((time(NULL) * 31 + getpid()) % 1000000),
+        .signals = {SIGTERM, SIGKILL},
+        .signal_count = 2,
+        .window = STANDARD_WINDOW,
+        .timeout = STANDARD_TIMEOUT,
+        .span = NEVER,
+        .at = NEVER,
+    };
+    while ((letter = getopt_long(argc, argv, "+hV", long_options, &index)) != -1) {
+        if (letter == 'h' || letter == 'V') {
+            puts(letter == 'h' ? usage : "lastcall-drill " PACKAGE_VERSION);
+            exit(0);
+        }
+        if (letter == '?')
+            fatal("try --help");
+
+        const char *wrong = take(options, letter, optarg);
+
+        if (wrong)
+            fatal("--%s: %s", long_options[index].name, wrong);
+    }
+    options->words = argv + optind;
+    if (!options->verify)
+        fatal("--verify is needed: only it can tell whether the work survived; try --help");
+    if (!options->image && !options->words[0])
+        fatal("there is no worker: give its command after --, or an image with --docker");
+    if (options->at != NEVER)
+        options->runs = 1;
+}
+
+static void print_word(FILE *out, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
+
+    if (*word && word[strspn(word, plain)] == '\0') {
+        fputs(word, out);
+        return;
+    }
+    fputc('\'', out);
+    for (; *word; word++)
+        fprintf(out, *word == '\'' ? "'\\%c'" : "%c", *word);
+    fputc('\'', out);
+}
+
+static void print_option(FILE *out, const char *name, const char *value)
+{
+    if (value) {
+        fprintf(out, " --%s ", name);
+        print_word(out, value);
+    }
+}
+
+char *options_repeat(const struct options *options, int signal, millis moment)
+{
+    char *text;
+    size_t size;
+    FILE *out = needed(open_memstream(&text, &size));
+
+    print_word(out, options->program);
+    print_option(out, "signals", signal_name(signal).text + strlen("SIG"));
+    print_option(out, "at", duration_text(moment).text);
+    print_option(out, "window",
+                 options->window == STANDARD_WINDOW ? NULL : duration_text(options->window).text);
+    print_option(out, "timeout",
+                 options->timeout == STANDARD_TIMEOUT ? NULL
+                                                      : duration_text(options->timeout).text);
+    print_option(out, "span", options->span == NEVER ? NULL : duration_text(options->span).text);
+    print_option(out, "setup", options->setup);
+    print_option(out, "verify", options->verify);
+    print_option(out, "docker", options->image);
+    for (char *const *word = options->words; *word; word++) {
+        fputs(word == options->words ? " -- " : " ", out);
+        print_word(out, *word);
+    }
+    fclose(out);
+    return text;
+}

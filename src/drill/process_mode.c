@@ -1,0 +1,76 @@
+#include "drill/worker.h"
+
+#include "common/clock.h"
+#include "drill/isolation.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+
+#define LONGEST_START ((millis)250)
+
+static bool isolated;
+
+static bool handles_term(pid_t pid, const char *how)
+{
+    return strcmp(tree_portrait(pid, SIGTERM).handling, how) == 0;
+}
+
+/* PID 1 loses a TERM that comes before its first instructions, and no program can help that. */
+static void start(struct worker *worker)
+{
+    struct process process;
+
+    child_start(&worker->child, worker->options->words, isolated, &worker->output);
+    for (millis end = clock_now() + LONGEST_START; clock_now() < end; poll(NULL, 0, 1))
+        if (!tree_read(worker->child.pid, &process) || !strchr("RD", process.state) ||
+            !handles_term(process.pid, "default"))
+            break;
+}
+
+/* lastcall does not reap such a process, so its log cannot show that one died. */
+static void find_unprepared(struct worker *worker)
+{
+    struct process_list list = children_list();
+
+    for (size_t i = 0; i < list.count; i++) {
+        const struct process *process = &list.items[i];
+        struct process parent;
+
+        if (tree_read(process->parent, &parent) && parent.group == process->group &&
+            handles_term(parent.pid, "caught") && handles_term(process->pid, "default"))
+            memcpy(worker->unprepared, tree_portrait(process->pid, SIGTERM).name, PROCESS_NAME_MAX);
+    }
+}
+
+static void send(struct worker *worker, int signal)
+{
+    if (signal == SIGTERM)
+        find_unprepared(worker);
+    if (signal == SIGKILL && !isolated)
+        children_kill_all();
+    else
+        kill(worker->child.pid, signal);
+}
+
+/* A container ends with its first process, and takes the rest along. */
+static void finish(struct worker *worker)
+{
+    children_kill_all();
+    child_finish(&worker->child);
+    children_clear();
+    worker->status = worker->child.status;
+}
+
+const struct mode *process_mode(void)
+{
+    static const struct mode in_namespace = {"namespace", "as PID 1 of a namespace", start, send,
+                                             finish};
+    static const struct mode as_subreaper = {"subreaper",
+                                             "under a subreaper, as no PID namespace can be made "
+                                             "here: it is not PID 1, and KILL is less sudden",
+                                             start, send, finish};
+
+    isolated = isolation_works();
+    return isolated ? &in_namespace : &as_subreaper;
+}

@@ -1,0 +1,28 @@
+/* One run of the worker, as a process or as a container. There is one at a time. */
+#pragma once
+
+#include "drill/child.h"
+#include "drill/options.h"
+
+struct worker {
+    const struct options *options;
+    struct child child; /* exits when the worker does: the worker itself, or `docker wait` */
+    struct output output;
+    int status;
+    /* A process that SIGTERM to its group would kill, under a parent that would drain; or "". */
+    char unprepared[PROCESS_NAME_MAX];
+};
+
+struct mode {
+    const char *name;        /* in the JSON report */
+    const char *description; /* in the text */
+    void (*start)(struct worker *worker);
+    void (*send)(struct worker *worker, int signal);
+    /* Collects the status and the output, and removes all that is left of the worker. */
+    void (*finish)(struct worker *worker);
+};
+
+/* In a PID namespace where that is allowed, else under the drill as a subreaper. */
+const struct mode *process_mode(void);
+
+const struct mode *docker_mode(const struct options *options);
