@@ -1,0 +1,36 @@
+#!/bin/sh
+# scripts.sh KIND: the usual entrypoint scripts.
+
+# The pause lets a first TERM be handled, so that two never merge into one.
+forward() {
+    sleep 0.2
+    kill -TERM "$worker"
+    echo forwarded
+}
+
+case $1 in
+trap)
+    trap 'echo the trap ran' TERM
+    node worker.js
+    ;;
+forward-and-wait)
+    trap forward TERM
+    node worker.js &
+    worker=$!
+    wait "$worker"
+    wait "$worker"
+    ;;
+forward-and-exit)
+    trap 'forward; sleep 0.2; exit' TERM
+    node worker.js &
+    worker=$!
+    wait "$worker"
+    ;;
+job-loop)
+    stopping=
+    trap 'stopping=yes' TERM
+    for _ in 1 2 3; do
+        [ -n "$stopping" ] || python3 task.py
+    done
+    ;;
+esac
