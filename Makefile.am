@@ -4,7 +4,7 @@ AM_LDFLAGS = $(LINK_HARDENING)
 ARFLAGS = cr
 
 value_sources = \
-	src/common/clock.h src/common/exit_status.h src/common/millis.h \
+	src/common/clock.h src/common/exit_status.h src/common/large.h src/common/millis.h \
 	src/common/signal_name.c src/common/signal_name.h \
 	src/config/command.c src/config/command.h \
 	src/config/names.c src/config/names.h \
@@ -72,7 +72,7 @@ endif
 lastcall-static: $(lastcall_SOURCES) src/system/glibc_glue.c Makefile
 	$(AM_V_CCLD)sources=; for file in $(lastcall_SOURCES); do \
 		case $$file in *.c) sources="$$sources $(srcdir)/$$file";; esac; done; \
-	$(STATIC_CC) $(DEFS) $(AM_CPPFLAGS) -idirafter $(STATIC_INCLUDEDIR) $(AM_CFLAGS) -Os \
+	$(STATIC_CC) $(DEFS) $(AM_CPPFLAGS) -idirafter $(STATIC_INCLUDEDIR) $(AM_CFLAGS) -Os -DLARGE_STORAGE_LAST \
 		$(STATIC_TUNING) $(AM_LDFLAGS) -static -s -o $@ $$sources $(STATIC_GLUE) $(STATIC_LIBS)
 
 if DRILL

@@ -1,6 +1,7 @@
 #include "check.h"
 
 #include "common/exit_status.h"
+#include "common/large.h"
 #include "config/command.h"
 #include "config/describe.h"
 #include "system/program.h"
@@ -25,7 +26,7 @@ static bool check_program(const void *name)
 static bool check_command(const char *section, const char *name, const char *command,
                           const char *user)
 {
-    static struct words words;
+    static LARGE struct words words;
 
     if (!command)
         return true;

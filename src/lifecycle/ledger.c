@@ -1,13 +1,19 @@
 /* A hash table in static storage: the stop does not allocate, and its cost grows linearly. */
 #include "lifecycle/ledger.h"
 
+#include "common/large.h"
+
 enum { SLOTS = 32768, MOST_NOTES = SLOTS / 4 * 3 };
 
-static struct note {
+struct note {
     birth told; /* 0: spared */
     pid_t key;  /* a pid, or a group's id negated */
     unsigned generation;
-} notes[SLOTS];
+};
+
+/* Most stops need one note, and so touch no page of the table. */
+static struct note first;
+static LARGE struct note notes[SLOTS];
 
 static unsigned generation = 1;
 static int count;
@@ -28,6 +34,8 @@ static struct note *find(pid_t key)
 {
     unsigned slot = (unsigned)key * 2654435761U >> 17;
 
+    if (count == 0 || first.key == key)
+        return &first;
     while (notes[slot].generation == generation && notes[slot].key != key)
         slot = (slot + 1) % SLOTS;
     return &notes[slot];
@@ -42,8 +50,8 @@ bool ledger_note_told(struct target target, birth when)
 {
     if (count == MOST_NOTES)
         return false;
-    count++;
     *find(key_of(target)) = (struct note){when, key_of(target), generation};
+    count++;
     return true;
 }
 

@@ -169,6 +169,12 @@ static bool step(struct run *run)
     return true;
 }
 
+static void settle(struct run *run)
+{
+    while (run->phase != DONE && step(run))
+        continue;
+}
+
 int lifecycle_run(const struct config *config)
 {
     struct run run = {.config = config,
@@ -179,11 +185,12 @@ int lifecycle_run(const struct config *config)
 
     watch_begin(&run);
     loop_collect(&listener);
+    settle(&run);
+
     while (run.phase != DONE) {
-        if (!step(&run)) {
-            loop_wait(run.wake, &listener);
-            watch_woke(&run);
-        }
+        loop_wait(run.wake, &listener);
+        watch_woke(&run);
+        settle(&run);
     }
 
     return outcome_report(&run);

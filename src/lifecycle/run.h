@@ -111,7 +111,7 @@ struct watch {
     millis thawed; /* when lastcall last found that it had been frozen */
     millis next_sample;
     int64_t limit, stop_at, checkpoint_at; /* bytes; the thresholds are 0 when off */
-    bool above_checkpoint;
+    bool warm, above_checkpoint;
     int64_t oom_kills; /* -1 while unknown */
 };
 

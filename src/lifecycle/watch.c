@@ -5,9 +5,11 @@
 #include "lifecycle/stop.h"
 #include "log/log.h"
 #include "system/memory.h"
+#include "system/tree.h"
 
 #include <inttypes.h>
 
+#define WARM_UP ((millis)5)
 #define SAMPLE_INTERVAL ((millis)100)
 #define LONGEST_FREEZE_TICK ((millis)100)
 #define MEBIBYTE ((int64_t)1024 * 1024)
@@ -41,10 +43,18 @@ void watch_begin(struct run *run)
     struct watch *watch = &run->watch;
 
     watch->began = watch->last_awake = run->now;
-    watch->oom_kills = memory_oom_kills();
+    watch->oom_kills = -1;
     watch->stop_at = threshold(run, run->config->stop_at_memory, "stop_at_memory");
     if (checkpoint->command)
         watch->checkpoint_at = threshold(run, checkpoint->memory, "[checkpoint] memory");
+}
+
+/* Opens the files that a stop reads. The start does not wait for that, nor does the stop. */
+static void warm_up(struct run *run)
+{
+    run->watch.warm = true;
+    run->watch.oom_kills = memory_oom_kills();
+    tree_prepare();
 }
 
 /* A freeze shows only as a late wake-up, so lastcall ticks for as long as one would matter. */
@@ -109,6 +119,8 @@ void watch_tend(struct run *run)
 {
     struct watch *watch = &run->watch;
 
+    if (!watch->warm && reached(run, watch->began + WARM_UP))
+        warm_up(run);
     wake_by(run, after(watch->last_awake, tick(run)));
     /* With grace = off these still matter during a stop: they give it a deadline. */
     if (run->stop.deadline != NEVER)

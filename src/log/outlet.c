@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,9 +22,8 @@
 enum { LONGEST_WRITE_NS = 10 * 1000 * 1000 };
 
 static int descriptor = STDERR_FILENO;
-static enum { REGULAR_FILE, SOCKET, PRIVATE, SHARED } kind;
-static timer_t timer; /* for SHARED */
-static bool has_timer;
+static enum { UNEXAMINED, REGULAR_FILE, SOCKET, PRIVATE, SHARED } kind;
+static int timer = -1; /* for SHARED */
 
 /* O_NOFOLLOW guards only the last part of a path, so the directories are opened one by one. */
 static int open_without_links(const char *path, int flags)
@@ -72,35 +72,49 @@ static bool make_private(void)
 
 int outlet_open(const char *file, bool follow_links)
 {
-    bool inherited = strcmp(file, "stderr") == 0 || strcmp(file, "stdout") == 0;
     int flags = OPEN_FLAGS | O_CREAT | O_APPEND;
-    struct stat status;
     int fd;
 
-    if (inherited)
+    if (strcmp(file, "stderr") == 0 || strcmp(file, "stdout") == 0)
         fd = strcmp(file, "stdout") == 0 ? STDOUT_FILENO : STDERR_FILENO;
     else
         fd = follow_links ? open(file, flags, 0644) : open_without_links(file, flags);
-    if (fd < 0 || fstat(fd, &status) != 0)
+    if (fd < 0)
         return errno;
     descriptor = fd;
+    return 0;
+}
+
+/* Left until the first use, which on most runs is after the main process has been started. */
+static void examine(void)
+{
+    struct stat status = {0};
+
+    if (kind != UNEXAMINED)
+        return;
+    fstat(descriptor, &status);
     if (S_ISREG(status.st_mode))
         kind = REGULAR_FILE;
     else if (S_ISSOCK(status.st_mode))
         kind = SOCKET;
     else
-        kind = !inherited || make_private() ? PRIVATE : SHARED;
-    if (kind == SHARED) {
-        struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPIPE};
-
-        has_timer = timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
-    }
-    return 0;
+        kind = descriptor > STDERR_FILENO || make_private() ? PRIVATE : SHARED;
+    /* Raw, as the C library's timer_create would link in all of its threads. */
+    if (kind == SHARED)
+        syscall(SYS_timer_create, CLOCK_MONOTONIC,
+                &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPIPE}, &timer);
 }
 
 int outlet_descriptor(void)
 {
+    examine();
     return descriptor;
+}
+
+/* The kernel's itimerspec is four longs: the period, then the first expiry. */
+static void set_timer(long nanoseconds)
+{
+    syscall(SYS_timer_settime, timer, 0, (long[]){0, nanoseconds, 0, nanoseconds}, NULL);
 }
 
 static void interrupt(int signal)
@@ -114,24 +128,23 @@ static void interrupt(int signal)
  */
 static ssize_t write_shared(const char *bytes, size_t length)
 {
-    const struct timespec period = {.tv_nsec = LONGEST_WRITE_NS};
+
     struct sigaction found;
     sigset_t pipe_only;
 
     if (poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, 0) == 0)
         return 0;
-    if (!has_timer)
-        return write(descriptor, bytes, length);
+
     sigemptyset(&pipe_only);
     sigaddset(&pipe_only, SIGPIPE);
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = interrupt}, &found);
     sigprocmask(SIG_UNBLOCK, &pipe_only, NULL);
-    timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
+    set_timer(LONGEST_WRITE_NS);
 
     ssize_t written = write(descriptor, bytes, length);
     int error = errno;
 
-    timer_settime(timer, 0, &(struct itimerspec){{0, 0}, {0, 0}}, NULL);
+    set_timer(0);
     sigprocmask(SIG_BLOCK, &pipe_only, NULL);
     sigaction(SIGPIPE, &found, NULL);
     errno = error;
@@ -160,6 +173,7 @@ ssize_t outlet_write(const char *bytes, size_t length)
 {
     ssize_t written;
 
+    examine();
     if (kind == REGULAR_FILE)
         written = write_file(bytes, length);
     else if (kind == SOCKET)

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -11,27 +10,48 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-bool kernel_read(char *text, size_t size, const char *format, ...)
+__attribute__((format(printf, 1, 0))) static int open_formatted(const char *format,
+                                                                va_list arguments)
 {
     char path[640];
+
+    vsnprintf(path, sizeof path, format, arguments);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+int kernel_open(const char *format, ...)
+{
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(path, sizeof path, format, arguments);
+
+    int fd = open_formatted(format, arguments);
+
     va_end(arguments);
+    return fd;
+}
 
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+bool kernel_reread(int fd, char *text, size_t size)
+{
+    ssize_t length = fd < 0 ? -1 : pread(fd, text, size - 1, 0);
 
-    if (fd < 0)
-        return false;
-
-    ssize_t length = read(fd, text, size - 1);
-    int error = errno;
-
-    close(fd);
     text[length < 0 ? 0 : length] = '\0';
-    errno = error;
     return length >= 0;
+}
+
+bool kernel_read(char *text, size_t size, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+
+    int fd = open_formatted(format, arguments);
+    bool read = kernel_reread(fd, text, size);
+
+    va_end(arguments);
+    if (fd >= 0)
+        close(fd);
+    return read;
 }
 
 /* The kernel's record; opendir would allocate. */

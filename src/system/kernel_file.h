@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Opens the file at the formatted path, for kernel_reread. */
+__attribute__((format(printf, 1, 2))) int kernel_open(const char *format, ...);
+
 /* Reads the start of the file at the formatted path, as a string. On failure errno says why. */
 __attribute__((format(printf, 3, 4))) bool kernel_read(char *text, size_t size, const char *format,
                                                        ...);
@@ -17,3 +20,6 @@ bool kernel_each_entry(const char *directory, number_visitor *visit, void *conte
 
 /* Visits each number in a file of numbers that end in spaces. */
 bool kernel_each_number(const char *path, number_visitor *visit, void *context);
+
+/* Reads an open file from its start, as a string. */
+bool kernel_reread(int fd, char *text, size_t size);

@@ -12,12 +12,16 @@
 #include <errno.h>
 #include <ev.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* A turn is bounded, so that no storm of signals or orphans keeps a deadline waiting. */
 enum { SIGNALS_A_TURN = 16, EXITS_A_TURN = 512 };
+
+enum { ARENA_BYTES = 4096 };
 
 static struct ev_loop *loop;
 static ev_io signal_watcher, log_watcher;
@@ -45,30 +49,47 @@ static void stop_idle_wakeups(void)
     ev_periodic_stop(loop, &periodic);
 }
 
-/* Starts each watcher once: libev aborts if it cannot allocate, and must not need to later. */
-static void allocate_early(void)
+/*
+ * libev aborts if it cannot allocate. All that it ever needs here fits in a small arena, which is
+ * also cheaper than starting malloc. Only a descriptor with a high number takes more.
+ */
+static void *allocate(void *block, long size)
 {
-    ev_timer_start(loop, &timer);
-    ev_io_start(loop, &log_watcher);
-    ev_feed_event(loop, &timer, EV_TIMER);
-    ev_run(loop, EVRUN_NOWAIT);
-    ev_io_stop(loop, &log_watcher);
+    static max_align_t arena[ARENA_BYTES / sizeof(max_align_t)];
+    static size_t used;
+    size_t units = ((size_t)size + sizeof *arena - 1) / sizeof *arena;
+    size_t offset = (uintptr_t)block - (uintptr_t)arena;
+
+    if (block && offset >= sizeof arena)
+        return realloc(block, (size_t)size);
+    if (size == 0)
+        return NULL;
+
+    bool fits = used + units <= sizeof arena / sizeof *arena;
+    void *moved = fits ? arena + used : malloc((size_t)size);
+
+    /* Blocks only grow, so copying too much of the arena is harmless. */
+    if (block && moved)
+        memmove(moved, block,
+                (size_t)size < sizeof arena - offset ? (size_t)size : sizeof arena - offset);
+    used += fits ? units : 0;
+    return moved;
+}
+
+/* Left until the first wait, so that it is done while the first child is starting. */
+static void start_libev(void)
+{
+    ev_set_allocator(allocate);
+    loop = ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
+    ev_io_init(&log_watcher, on_io, outlet_descriptor(), EV_WRITE);
+    ev_timer_init(&timer, on_timer, 0., 0.);
+    ev_io_start(loop, &signal_watcher);
 }
 
 bool loop_open(void)
 {
-    int signals = signals_open();
-
-    loop = signals < 0 ? NULL : ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
-    if (!loop)
-        return false;
-    ev_io_init(&signal_watcher, on_io, signals, EV_READ);
-    ev_io_init(&log_watcher, on_io, outlet_descriptor(), EV_WRITE);
-    ev_timer_init(&timer, on_timer, 0., 0.);
-    ev_io_start(loop, &signal_watcher);
-    stop_idle_wakeups();
-    allocate_early();
-    return true;
+    ev_io_init(&signal_watcher, on_io, signals_open(), EV_READ);
+    return signal_watcher.fd >= 0;
 }
 
 /* A write to a closed or oversized log raises a signal, and so does a CPU limit. */
@@ -114,11 +135,16 @@ void loop_collect(const struct loop_listener *listener)
 
 static void set_timer(millis until)
 {
+    static bool has_idled;
+    millis left = until == NEVER ? NEVER : until - clock_now();
+
+    if (left >= MINUTE - SECOND && !has_idled) {
+        stop_idle_wakeups();
+        has_idled = true;
+    }
     ev_timer_stop(loop, &timer);
     if (until == NEVER)
         return;
-
-    millis left = until - clock_now();
 
     /* The kernel lets a wait run up to 0.5% late. A long one ends early here, and is resumed. */
     ev_now_update(loop);
@@ -128,7 +154,11 @@ static void set_timer(millis until)
 
 void loop_wait(millis until, const struct loop_listener *listener)
 {
-    if (log_flush(0))
+    bool flushed = log_flush(0);
+
+    if (!loop)
+        start_libev();
+    if (flushed)
         ev_io_stop(loop, &log_watcher);
     else
         ev_io_start(loop, &log_watcher);

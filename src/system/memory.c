@@ -35,17 +35,6 @@ static int64_t read_number(const char *place, const char *file)
     return strtoll(text, NULL, 10);
 }
 
-static int64_t read_field(const char *file, const char *key)
-{
-    char text[4096];
-    uint64_t value;
-
-    if (!kernel_read(text, sizeof text, "%s/%s", directory, file) ||
-        !proc_parse_field(text, key, 10, &value))
-        return -1;
-    return (int64_t)value;
-}
-
 static bool try_directory(const struct layout *candidate, const char *path)
 {
     snprintf(directory, sizeof directory, "%s%.*s", candidate->mount, (int)strcspn(path, "\n"),
@@ -58,7 +47,7 @@ static bool try_directory(const struct layout *candidate, const char *path)
 static bool locate(void)
 {
     static bool searched;
-    char cgroups[4096] = "";
+    char cgroups[4096];
 
     if (searched)
         return layout;
@@ -95,15 +84,26 @@ int64_t memory_limit(void)
 int64_t memory_working_set(void)
 {
     int64_t usage = locate() ? read_number(directory, layout->usage) : -1;
-    int64_t inactive = usage < 0 ? -1 : read_field("memory.stat", layout->inactive);
+    char text[4096];
+    uint64_t inactive;
 
     /* gVisor has no memory.stat. */
-    if (inactive < 0)
+    if (usage < 0 || !kernel_read(text, sizeof text, "%s/memory.stat", directory) ||
+        !proc_parse_field(text, layout->inactive, 10, &inactive))
         return usage;
-    return usage > inactive ? usage - inactive : 0;
+    return usage > (int64_t)inactive ? usage - (int64_t)inactive : 0;
 }
 
 int64_t memory_oom_kills(void)
 {
-    return locate() ? read_field(layout->events, "oom_kill") : -1;
+    static int events = -1;
+    char text[256];
+    uint64_t kills;
+
+    if (events < 0 && locate())
+        events = kernel_open("%s/%s", directory, layout->events);
+    return kernel_reread(events, text, sizeof text) &&
+                   proc_parse_field(text, "oom_kill", 10, &kills)
+               ? (int64_t)kills
+               : -1;
 }

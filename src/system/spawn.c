@@ -1,6 +1,7 @@
 #include "system/spawn.h"
 
 #include "common/exit_status.h"
+#include "common/large.h"
 #include "config/command.h"
 #include "config/variables.h"
 #include "system/descriptors.h"
@@ -20,21 +21,16 @@
 
 /* Shared with the children, which report through it without a descriptor or a wait. */
 static struct start_failure *failures;
-static char **environment;
+
 static char listen_pid[32];
-static struct words words;
+static LARGE struct words words;
 
 bool spawn_prepare(void)
 {
-    size_t count = 0;
 
-    while (environ[count])
-        count++;
-    /* With room for HOME and the closing NULL. */
-    environment = calloc(count + SPAWN_VARIABLES + 2, sizeof *environment);
     failures = mmap(NULL, SPAWN_SLOTS * sizeof *failures, PROT_READ | PROT_WRITE,
                     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    return environment && failures != MAP_FAILED;
+    return failures != MAP_FAILED;
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -42,9 +38,19 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static void build_environment(const struct launch *launch, const struct account *account)
+/* With room for HOME and the closing NULL. */
+static size_t environment_size(void)
 {
-    char **end = environment;
+    size_t count = 0;
+
+    while (environ[count])
+        count++;
+    return count + SPAWN_VARIABLES + 2;
+}
+
+static void build_environment(const struct launch *launch, const struct account *account,
+                              char **end)
+{
 
     for (char **entry = environ; *entry; entry++) {
         if (variable_is_for_children(*entry) || (account && starts_with(*entry, "HOME=")))
@@ -65,7 +71,7 @@ static void build_environment(const struct launch *launch, const struct account 
 
 /* Signals stay blocked until the group exists, so one that comes early waits and is not lost. */
 static _Noreturn void run_child(const struct launch *launch, char *const *argv,
-                                const struct account *account)
+                                char *const *environment, const struct account *account)
 {
     struct start_failure *failure = &failures[launch->slot];
 
@@ -93,7 +99,7 @@ static _Noreturn void run_child(const struct launch *launch, char *const *argv,
 }
 
 /* vfork copies no page tables, and holds lastcall until the child has its group and its program. */
-static pid_t start_child(const struct launch *launch, char *const *argv,
+static pid_t start_child(const struct launch *launch, char *const *argv, char *const *environment,
                          const struct account *account)
 {
     /* NOLINTBEGIN(*-vfork, *.Vfork, *.vfork): the child writes only what is there for it to write
@@ -101,7 +107,7 @@ static pid_t start_child(const struct launch *launch, char *const *argv,
     pid_t pid = launch->wait ? vfork() : fork();
 
     if (pid == 0)
-        run_child(launch, argv, account);
+        run_child(launch, argv, environment, account);
     /* NOLINTEND(*-vfork, *.Vfork, *.vfork) */
     return pid;
 }
@@ -111,8 +117,10 @@ pid_t spawn(const struct launch *launch)
     struct start_failure *failure = &failures[launch->slot];
     const struct account *account = user_find(launch->user);
 
+    char *environment[environment_size()];
+
     failure->status = 0;
-    build_environment(launch, account);
+    build_environment(launch, account, environment);
 
     const char *wrong =
         launch->command ? command_expand(launch->command, environment, &words) : NULL;
@@ -122,7 +130,8 @@ pid_t spawn(const struct launch *launch)
         return -1;
     }
 
-    pid_t pid = start_child(launch, launch->command ? words.argv : launch->argv, account);
+    pid_t pid =
+        start_child(launch, launch->command ? words.argv : launch->argv, environment, account);
 
     if (pid < 0) {
         start_failure_set(failure, STATUS_CANNOT_RUN, "cannot create a process: %s",

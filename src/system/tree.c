@@ -1,5 +1,6 @@
 #include "system/tree.h"
 
+#include "common/large.h"
 #include "system/descriptors.h"
 #include "system/kernel_file.h"
 
@@ -15,8 +16,8 @@
 
 /* Static, so that a stop does not depend on malloc. Only the part in use is ever resident. */
 enum { MOST_PROCESSES = 32768 };
-static struct process table[MOST_PROCESSES];
-static unsigned char verdicts[MOST_PROCESSES];
+static LARGE struct process table[MOST_PROCESSES];
+static LARGE unsigned char verdicts[MOST_PROCESSES];
 static size_t table_count;
 
 enum verdict { UNDECIDED, VISITING, LISTED, LEFT_OUT };
@@ -136,13 +137,22 @@ bool tree_list(process_filter *excluded, void *context, struct process_list *lis
     return true;
 }
 
+/* This file describes the reader's namespace, whichever /proc it is read through. */
+static int last_pid_file = -1;
+
+void tree_prepare(void)
+{
+    if (last_pid_file < 0)
+        last_pid_file = kernel_open("/proc/sys/kernel/ns_last_pid");
+}
+
 birth tree_mark(void)
 {
     char last_pid[16];
     birth youngest = 0;
 
-    /* This file describes the reader's namespace, whichever /proc it is read through. */
-    if (kernel_read(last_pid, sizeof last_pid, "/proc/sys/kernel/ns_last_pid")) {
+    tree_prepare();
+    if (kernel_reread(last_pid_file, last_pid, sizeof last_pid)) {
         long per_second = sysconf(_SC_CLK_TCK);
         struct timespec now;
 

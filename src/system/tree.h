@@ -26,6 +26,9 @@ typedef bool process_filter(void *context, pid_t pid, pid_t session);
 /* Lists the living descendants, but for those that are excluded and all that descends from them. */
 bool tree_list(process_filter *excluded, void *context, struct process_list *list);
 
+/* Opens what tree_mark reads, so that the stop signal does not wait for that. */
+void tree_prepare(void);
+
 /* A birth that no existing process comes after, and every later one does. */
 birth tree_mark(void);
 

@@ -40,7 +40,7 @@ def test_only_the_main_process_gets_stdin_and_extra_descriptors(lastcall, tmp_pa
     assert run.after("hook ") == "/dev/null"
     assert run.after("main ") == f"0 7 700 {tmp_path}/input"
     run.event("started")
-    assert not [fd for fd in os.scandir(f"/proc/{run.pid}/fd") if os.readlink(fd).endswith("/input")]
+    assert not [file for file in run.open_files() if file.endswith("/input")]
 
 
 def test_closed_standard_descriptors_become_dev_null(lastcall, tmp_path):

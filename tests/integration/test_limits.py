@@ -1,7 +1,7 @@
 """max_runtime, the memory thresholds on fixture cgroups, and what the platform decides."""
 
 import pytest
-from harness import child, command
+from harness import child, command, eventually
 
 WORKER = child("handle TERM say ready await")
 MIB = 1 << 20
@@ -32,8 +32,17 @@ class Cgroup:
         self.write("memory.stat", "memory.stat", f"active_file 7\n{decoy}{key} {cache * MIB}\n")
         self.write("memory.usage_in_bytes", "memory.current", f"{(mebibytes + cache) * MIB}\n")
 
+    @staticmethod
+    def wait_until_counted(run):
+        """lastcall notes the kills from before its time, and then opens ns_last_pid."""
+        eventually(lambda: any("ns_last_pid" in file for file in run.open_files()), "the first count")
+
     def oom_kills(self, count):
-        self.write("memory.oom_control", "memory.events", f"oom_kill_disable 0\noom 9\noom_kill {count}\n")
+        """In place, as lastcall keeps this one open."""
+        events = self.folder / ("memory.oom_control" if self.version == 1 else "memory.events")
+        events.touch()
+        with open(events, "r+") as file:
+            file.write(f"oom_kill_disable 0\noom 9\noom_kill {count}\n")
 
 
 @pytest.fixture(params=[1, 2], ids=["v1", "v2"])
@@ -62,6 +71,7 @@ def test_stop_at_memory_goes_by_the_working_set(reader, cgroup, threshold):
 def test_the_checkpoint_runs_once_for_each_crossing(reader, cgroup):
     run = reader("--checkpoint-memory=50%", "--checkpoint", command("env LASTCALL_REASON"), *WORKER, **cgroup.mounted)
     run.said("ready")
+    cgroup.wait_until_counted(run)
     # Each new kill is logged by a sample, which shows that one has been taken.
     for kills, used in enumerate([600, 700, 100, 100, 600, 600], 1):
         cgroup.use(used)
@@ -87,7 +97,7 @@ def test_a_threshold_with_no_cgroup_is_a_warning(reader):
 def test_only_new_oom_kills_are_logged(reader, cgroup, kills, logged):
     run = reader(*child("say ready until go raise KILL"), **cgroup.mounted)
     run.said("ready")
-    run.event("started")
+    cgroup.wait_until_counted(run)
     cgroup.oom_kills(kills)
     (reader.folder / "go").touch()
     assert run.wait() == 137

@@ -1,10 +1,7 @@
 """Signals that do not start a stop."""
 
-import os
-import signal
-
 import pytest
-from harness import child, command, eventually
+from harness import child, command
 
 FORWARDED = ["HUP", "QUIT", "ABRT", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TSTP", "CONT", "WINCH"]
 
@@ -87,10 +84,8 @@ def test_parent_death_signal_starts_a_stop(lastcall):
 def test_an_idle_init_does_not_wake(shipped):
     run = shipped(*child("say ready sleep 1500 say later hang"))
     run.said("ready")
-    run.event("started")
-    eventually(lambda: run.status_field("State")[0] == "S", "sleep")
+    run.settle()
     before = run.status_field("voluntary_ctxt_switches")
     run.said("later")
     assert run.status_field("voluntary_ctxt_switches") == before
-    os.kill(run.pid, signal.SIGTERM)
-    assert run.wait() == 143
+    assert run.stop() == 143

@@ -185,6 +185,14 @@ class Run(Story):
                 found.update(self.outer_pids(outer))
         return found
 
+    def open_files(self):
+        return [os.path.realpath(fd) for fd in Path(f"/proc/{self.pid}/fd").iterdir()]
+
+    def settle(self):
+        """Waits until lastcall has done the last of its start, and has nothing to do."""
+        eventually(lambda: any("timerfd" in file for file in self.open_files()), "the first long wait")
+        eventually(lambda: self.status_field("State")[0] == "S", "sleep")
+
     def freeze(self):
         self.signal("STOP")
         eventually(lambda: self.status_field("State").startswith("T"), "the freeze")

@@ -261,6 +261,10 @@ bool tree_list(process_filter *excluded, void *context, struct process_list *lis
     return !fake.no_proc;
 }
 
+void tree_prepare(void)
+{
+}
+
 birth tree_mark(void)
 {
     return birth_at(1, FIRST_PID + count - 1);
