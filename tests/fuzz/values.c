@@ -1,0 +1,21 @@
+#include "config/settings.h"
+#include "fuzz.h"
+
+static void fuzz(char *text, size_t size)
+{
+    millis duration;
+    millis again;
+
+    (void)size;
+    /* Into an allocation of the size that the type declares, so that writing more is caught. */
+    for (const struct setting *setting = settings; setting->key; setting++) {
+        void *value = calloc(1, setting->type->size);
+
+        setting->type->parse(text, value);
+        free(value);
+    }
+    if (!parse_duration(text, &duration))
+        REQUIRE(duration >= 0 && !parse_duration(duration_text(duration).text, &again) &&
+                again == duration);
+    REQUIRE(signal_number(text) >= 0 && signal_number(text) <= SIGNAL_MAX);
+}

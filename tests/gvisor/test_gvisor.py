@@ -1,0 +1,92 @@
+"""The core stop tests again, under gVisor: the sandbox of Cloud Run's first generation."""
+
+import json
+import os
+import shutil
+import subprocess
+import uuid
+
+import pytest
+import test_hooks
+import test_scope
+import test_sidecars
+import test_stop
+from harness import ENVIRONMENT, STATIC, Run
+
+CORE = [
+    test_stop.test_the_log_tells_the_whole_story,
+    test_stop.test_a_worker_behind_a_shell_finishes_its_checkpoint,
+    test_stop.test_a_worker_in_its_own_session_is_told_once_adopted,
+    test_stop.test_an_adoption_that_raises_no_signal_is_found,
+    test_stop.test_what_a_main_process_leaves_behind_is_drained,
+    test_stop.test_a_group_is_told_once_though_its_members_are_adopted_later,
+    test_stop.test_killing_leftovers_keeps_the_status_of_a_main_process_that_exited_by_itself,
+    test_stop.test_the_sweep_tells_only_those_who_have_not_been_told,
+    test_stop.test_an_upload_detached_after_the_signal_is_waited_for_and_spared,
+    test_stop.test_a_running_process_gets_no_sigcont,
+    test_scope.test_cascade_tells_each_process_alone_as_it_is_adopted,
+    test_scope.test_cascade_spares_what_was_started_after_the_signal,
+    test_scope.test_cascade_spares_a_reader_whose_pipe_has_a_living_writer,
+    test_scope.test_cascade_tells_a_reader_whose_writer_is_gone,
+    test_hooks.test_a_hook_that_hangs_is_killed_with_its_group,
+    test_hooks.test_the_post_stop_hook_runs_after_a_kill,
+    test_sidecars.test_sidecars_start_in_order_and_stop_in_reverse_around_everything_else,
+    test_sidecars.test_the_sweep_and_the_deadline_leave_a_sidecar_and_its_descendants_alone,
+]
+
+# Stands in for the platform's own PID 1, and passes TERM on to lastcall.
+OUTER_INIT = ["tini-static", "--"]
+
+
+class Sandbox(Run):
+    """runsc, with no network, itself inside a PID namespace."""
+
+    def __init__(self, folder, words):
+        (folder / "config.json").write_text(json.dumps({
+            "ociVersion": "1.0.0",
+            "process": {"user": {"uid": 0, "gid": 0}, "args": [str(word) for word in words], "cwd": "/tmp",
+                        "env": [f"{name}={value}" for name, value in ENVIRONMENT.items()]},
+            "root": {"path": "/", "readonly": True},
+            "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
+                       {"destination": "/tmp", "type": "bind", "source": str(folder), "options": ["rbind"]}],
+            "linux": {"namespaces": [{"type": kind} for kind in ("pid", "mount", "network")]},
+        }))
+        self.runsc = ["runsc", f"--root={folder}/state", "--network=none", "--ignore-cgroups"]
+        self.name = uuid.uuid4().hex
+        super().__init__([*self.runsc, "run", f"--bundle={folder}", self.name], under=True)
+
+    def signal(self, name):
+        subprocess.run(["nsenter", f"--target={self.pid}", "--pid", "--mount", *self.runsc, "kill", self.name, name], check=True)
+
+    def wait(self, **_):
+        return super().wait(leftovers=None)
+
+
+@pytest.fixture(scope="module")
+def gvisor_works(tmp_path_factory):
+    if not shutil.which("runsc") or os.geteuid() != 0:
+        pytest.skip("gVisor needs runsc and root")
+    probe = Sandbox(tmp_path_factory.mktemp("probe"), ["true"])
+    if probe.wait() != 0:
+        pytest.skip(f"gVisor cannot run here: {probe.lines}")
+
+
+@pytest.fixture(params=[False, True], ids=["pid1", "subreaper"])
+def sandboxed(request, gvisor_works, tmp_path):
+    runs = []
+
+    def start(*words, ini=""):
+        (tmp_path / "lastcall.ini").write_text(ini)
+        runs.append(Sandbox(tmp_path, [*OUTER_INIT * request.param, STATIC, "-c", "lastcall.ini", *words]))
+        return runs[-1]
+
+    start.under = request.param
+    yield start
+    for run in runs:
+        run.close()
+        print(*run.raw, sep="\n")
+
+
+@pytest.mark.parametrize("test", CORE, ids=lambda test: test.__name__[5:])
+def test_under_gvisor(sandboxed, test):
+    test(sandboxed)
