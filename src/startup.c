@@ -87,7 +87,8 @@ void startup_prepare_system(struct config *config, pid_t parent)
                     strerror(errno));
     if (!process_become_reaper(config->parent_death_signal, parent))
         problem_add(config, PROBLEM_WARNING, NULL,
-                    "cannot become a subreaper, so orphans will not be waited for: %s",
+                    "cannot become a subreaper, so an orphan that leaves its process group will "
+                    "not be waited for: %s",
                     strerror(errno));
 }
 

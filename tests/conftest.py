@@ -49,7 +49,9 @@ class Launcher:
     def __call__(self, *words, ini=None, name=None, via=(), **options):
         program = self.binary
         if ini is not None:
-            (self.folder / "lastcall.ini").write_bytes(ini.encode() if isinstance(ini, str) else ini)
+            (self.folder / "lastcall.ini").write_bytes(
+                ini.encode() if isinstance(ini, str) else ini
+            )
             words = ["-c", "lastcall.ini", *words]
         if name:
             program = self.folder / name
@@ -89,5 +91,10 @@ def as_root(tmp_path):
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):
-        count = {kind: len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")}
-        print(f"{count['passed']} passed, {count['failed'] + count['error']} failed, {count['skipped']} skipped")
+        count = {
+            kind: len(reporter.stats.get(kind, []))
+            for kind in ("passed", "failed", "error", "skipped")
+        }
+        print(
+            f"{count['passed']} passed, {count['failed'] + count['error']} failed, {count['skipped']} skipped"
+        )

@@ -12,7 +12,10 @@ INSTANCE = os.environ.get("LASTCALL_INSTANCE") or os.urandom(8).hex()
 def log(event: str, task: Task | None = None, severity: str = "INFO") -> None:
     line: dict[str, object] = {
         "time": datetime.now(timezone.utc).isoformat(timespec="milliseconds"),
-        "severity": severity, "event": event, "logger": "worker", "instance": INSTANCE,
+        "severity": severity,
+        "event": event,
+        "logger": "worker",
+        "instance": INSTANCE,
     }
     if task:
         line.update(task=task.id, input_version=task.input_version, step=task.finished_step)

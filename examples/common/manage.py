@@ -21,8 +21,11 @@ def verify(store: Store, delivered: bool) -> bool:
         output, sent = outputs.pop(task.key, None), store.deliveries(task.key)
         good = task.done and output == work.answer(task.input) and sent == delivered
         faults += not good
-        print(f"{task.key}: step {task.finished_step} of {work.STEPS}, output {output},",
-              f"delivered {sent}:", "ok" if good else "WRONG" if task.done else "unfinished")
+        print(
+            f"{task.key}: step {task.finished_step} of {work.STEPS}, output {output},",
+            f"delivered {sent}:",
+            "ok" if good else "WRONG" if task.done else "unfinished",
+        )
     for key in outputs:
         print(f"{key}: an output with no task")
     return bool(tasks) and not faults and not outputs
@@ -31,10 +34,12 @@ def verify(store: Store, delivered: bool) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m common.manage")
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("reset", help="delete all tasks and outputs, and add COUNT new tasks") \
-        .add_argument("count", type=int)
-    commands.add_parser("verify", help="exit 0 if every task has exactly one output") \
-        .add_argument("--delivered", action="store_true", help="and exactly one delivery")
+    commands.add_parser(
+        "reset", help="delete all tasks and outputs, and add COUNT new tasks"
+    ).add_argument("count", type=int)
+    commands.add_parser("verify", help="exit 0 if every task has exactly one output").add_argument(
+        "--delivered", action="store_true", help="and exactly one delivery"
+    )
     options = parser.parse_args()
     if options.command == "reset":
         reset(Store(), options.count)

@@ -108,8 +108,13 @@ class Store:
                 raise SystemExit(f"the database has format {found}; this code reads {FORMAT}")
 
     def add(self, task_id: str, text: str, version: str) -> None:
-        self._run("INSERT INTO lastcall_tasks (id, input, input_version) VALUES (?, ?, ?)"
-                  " ON CONFLICT DO NOTHING", task_id, text, version)
+        self._run(
+            "INSERT INTO lastcall_tasks (id, input, input_version) VALUES (?, ?, ?)"
+            " ON CONFLICT DO NOTHING",
+            task_id,
+            text,
+            version,
+        )
 
     def tasks(self) -> list[Task]:
         return [Task(*row) for row in self._run(f"SELECT {TASK} FROM lastcall_tasks ORDER BY id")]
@@ -120,8 +125,14 @@ class Store:
     def unfinished(self) -> int:
         return int(self._run("SELECT count(*) FROM lastcall_tasks WHERE done = 0")[0][0])
 
-    def claim(self, holder: str, lease_seconds: float, *,
-              only: str | None = None, skip: Sequence[str] = ()) -> Task | None:
+    def claim(
+        self,
+        holder: str,
+        lease_seconds: float,
+        *,
+        only: str | None = None,
+        skip: Sequence[str] = (),
+    ) -> Task | None:
         """In one statement, takes the task that has waited longest, if it is free or stale."""
         choices = ([only] if only else []) + list(skip)
         rows = self._run(
@@ -133,12 +144,19 @@ class Store:
                     ORDER BY heartbeat, id LIMIT 1
                     {"FOR UPDATE SKIP LOCKED" if self._postgres else ""})
                 RETURNING {TASK}""",
-            holder, lease_seconds, *choices)
+            holder,
+            lease_seconds,
+            *choices,
+        )
         return Task(*rows[0]) if rows else None
 
     def _update(self, task: Task, changes: str, *values: object) -> None:
-        if not self._run(f"UPDATE lastcall_tasks SET {changes} WHERE id = ? AND holder = ?"
-                         " RETURNING id", *values, task.id, task.holder):
+        if not self._run(
+            f"UPDATE lastcall_tasks SET {changes} WHERE id = ? AND holder = ?" " RETURNING id",
+            *values,
+            task.id,
+            task.holder,
+        ):
             raise LeaseLost(task.id)
 
     def renew(self, task: Task) -> None:
@@ -146,24 +164,34 @@ class Store:
 
     def save(self, task: Task, finished_step: int, checkpoint: str) -> None:
         """Stores a checkpoint durably, and renews the lease."""
-        self._update(task, "finished_step = ?, checkpoint = ?, checkpoint_version = ?,"
-                     f" heartbeat = {self._now}", finished_step, checkpoint, task.input_version)
+        self._update(
+            task,
+            "finished_step = ?, checkpoint = ?, checkpoint_version = ?,"
+            f" heartbeat = {self._now}",
+            finished_step,
+            checkpoint,
+            task.input_version,
+        )
         task.finished_step, task.checkpoint = finished_step, checkpoint
 
     def write_output(self, task: Task, value: str) -> None:
         """Writing a second time changes nothing."""
         with self._transaction():
             self.renew(task)
-            self._run("INSERT INTO lastcall_outputs VALUES (?, ?) ON CONFLICT DO NOTHING",
-                      task.key, value)
+            self._run(
+                "INSERT INTO lastcall_outputs VALUES (?, ?) ON CONFLICT DO NOTHING", task.key, value
+            )
 
     def acknowledge(self, task: Task) -> None:
         self._update(task, "done = 1, holder = NULL")
 
     def release(self, task: Task) -> None:
         """Hands the task back at once. Does nothing if it is done, or is someone else's."""
-        self._run("UPDATE lastcall_tasks SET holder = NULL WHERE id = ? AND holder = ?",
-                  task.id, task.holder)
+        self._run(
+            "UPDATE lastcall_tasks SET holder = NULL WHERE id = ? AND holder = ?",
+            task.id,
+            task.holder,
+        )
 
     def outputs(self) -> dict[str, str]:
         return dict(self._run("SELECT key, value FROM lastcall_outputs"))

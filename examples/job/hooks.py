@@ -11,8 +11,9 @@ from common.log import INSTANCE, log
 from common.storage import LeaseLost, Store, Task
 
 # The same for every attempt at one task of one execution.
-TASK_ID = "{}-{}".format(os.environ.get("CLOUD_RUN_EXECUTION", "task"),
-                         os.environ.get("CLOUD_RUN_TASK_INDEX", "0"))
+TASK_ID = "{}-{}".format(
+    os.environ.get("CLOUD_RUN_EXECUTION", "task"), os.environ.get("CLOUD_RUN_TASK_INDEX", "0")
+)
 
 # Longer than the heartbeat takes to give up (see lastcall.ini), and the grace after that.
 LEASE_SECONDS = float(os.environ.get("LEASE_SECONDS", "60"))
@@ -24,7 +25,9 @@ def claim(store: Store, path: Path) -> None:
     while not store.claim(INSTANCE, LEASE_SECONDS, only=TASK_ID) and not store.task(TASK_ID).done:
         time.sleep(0.2)
     task = store.task(TASK_ID)
-    path.write_text(json.dumps({"step": task.finished_step, "state": task.checkpoint or task.input}))
+    path.write_text(
+        json.dumps({"step": task.finished_step, "state": task.checkpoint or task.input})
+    )
     log("restored", task)
 
 

@@ -58,8 +58,11 @@ bool workload_exists(struct run *run)
 {
     bool found = false;
 
-    if (run->workload.given_up || loop_childless())
+    if (run->workload.given_up)
         return false;
+    /* Where lastcall could not become a subreaper, its groups outlive its children. */
+    if (loop_childless())
+        return workload_prune_groups(run) > 0 && !tree_visible();
     if (run->main.pid || !job_any_active(run))
         return true;
     if (workload_each_child(run, note_found, &found))

@@ -74,5 +74,8 @@ bool process_become_reaper(int parent_death_signal, pid_t parent)
         if (getppid() != parent)
             send(getpid(), parent_death_signal);
     }
-    return process_is_init() || prctl(PR_SET_CHILD_SUBREAPER, 1UL) == 0;
+    if (process_is_init() || prctl(PR_SET_CHILD_SUBREAPER, 1UL) == 0)
+        return true;
+    tree_distrust();
+    return false;
 }

@@ -22,9 +22,15 @@ static size_t table_count;
 
 enum verdict { UNDECIDED, VISITING, LISTED, LEFT_OUT };
 
+static enum { UNKNOWN, OURS, NOT_OURS } proc;
+
+void tree_distrust(void)
+{
+    proc = NOT_OURS;
+}
+
 bool tree_visible(void)
 {
-    static enum { UNKNOWN, OURS, NOT_OURS } proc;
 
     if (proc == UNKNOWN) {
         char name[16] = "";

@@ -8,6 +8,9 @@
 /* Whether /proc is there and is this PID namespace's. If not, all else here reports failure. */
 bool tree_visible(void);
 
+/* For when orphans do not come to lastcall, so that the tree would not show all of the workload. */
+void tree_distrust(void);
+
 bool tree_read(pid_t pid, struct process *process);
 
 /* A visitor returns false to end the walk. */

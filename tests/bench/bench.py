@@ -45,7 +45,11 @@ def verdict(result, target, met):
 
 def timed(what, count, words):
     run = Run([MEASURE, what, count, *words], under=True)
-    return lambda: [float(line) for line in run.lines] if run.wait() == 0 else sys.exit(f"{words} failed")
+    return (
+        lambda: [float(line) for line in run.lines]
+        if run.wait() == 0
+        else sys.exit(f"{words} failed")
+    )
 
 
 def start():
@@ -54,12 +58,21 @@ def start():
 
     samples = interleaved(100, sample, [*INITS, "alone"])
     alone = statistics.median(samples.pop("alone"))
-    report(f"Start and exit of a no-op, over the {alone:.0f} of the no-op alone", "us", 0.6,
-           {name: [value - alone for value in values] for name, values in samples.items()})
+    report(
+        f"Start and exit of a no-op, over the {alone:.0f} of the no-op alone",
+        "us",
+        0.6,
+        {name: [value - alone for value in values] for name, values in samples.items()},
+    )
 
 
 def latency(what, title):
-    report(title, "us", 1.1, interleaved(100, lambda name: timed(what, 11, [*INITS[name], MEASURE, "wait"])()[1:]))
+    report(
+        title,
+        "us",
+        1.1,
+        interleaved(100, lambda name: timed(what, 11, [*INITS[name], MEASURE, "wait"])()[1:]),
+    )
 
 
 def term():
@@ -79,7 +92,9 @@ def supervising(words, script):
 
 
 def resident(run):
-    return float(Path(f"/proc/{run.pid}/smaps_rollup").read_text().split("Rss:")[1].split()[0]) * 1.024
+    return (
+        float(Path(f"/proc/{run.pid}/smaps_rollup").read_text().split("Rss:")[1].split()[0]) * 1.024
+    )
 
 
 def cpu_ms(run):
@@ -98,14 +113,25 @@ def memory():
 
 def size():
     """Debian's dumb-init is linked dynamically, so it has no static file to compare."""
-    report("Static file", "kB", 0.3, {name: [os.path.getsize(words[0]) / 1000] for name, words in INITS.items() if name != "dumb-init"})
+    report(
+        "Static file",
+        "kB",
+        0.3,
+        {
+            name: [os.path.getsize(words[0]) / 1000]
+            for name, words in INITS.items()
+            if name != "dumb-init"
+        },
+    )
 
 
 def orphans():
     growth = []
 
     def sample(name):
-        run = supervising(INITS[name], "handle USR1 orphans 10 say ready await orphans 20000 say done hang")
+        run = supervising(
+            INITS[name], "handle USR1 orphans 10 say ready await orphans 20000 say done hang"
+        )
         before, size_before = cpu_ms(run), resident(run)
         run.signal("USR1")
         run.said("done")
@@ -130,33 +156,53 @@ def deadline():
 
 
 def scale():
-    shapes = {"in one group": "", "each in its own session": "setsid", "killed at the deadline": "setsid ignore TERM"}
-    print("\nlastcall's own CPU to stop 100, 1,000 and 10,000 processes (us a process): median of 3")
+    shapes = {
+        "in one group": "",
+        "each in its own session": "setsid",
+        "killed at the deadline": "setsid ignore TERM",
+    }
+    print(
+        "\nlastcall's own CPU to stop 100, 1,000 and 10,000 processes (us a process): median of 3"
+    )
 
     def sample(count, shape):
         # The deadline comes at once for those that need it, so that waiting is not what is measured.
         grace = "100ms" if "ignore" in shape else "50s"
-        run = supervising([STATIC, f"--grace={grace}", "--reserve=50s", "--post-stop=cat /proc/1/schedstat"],
-                          f"{count} {{ {shape} say ready hang }} hang")
+        run = supervising(
+            [STATIC, f"--grace={grace}", "--reserve=50s", "--post-stop=cat /proc/1/schedstat"],
+            f"{count} {{ {shape} say ready hang }} hang",
+        )
         run.until(lambda: len(run.lines) == count, "all of them")
         before = cpu_ms(run)
         run.stop()
         return (int(run.lines[-1].split()[0]) / 1e6 - before) * 1000 / count
 
     for title, shape in shapes.items():
-        costs = [statistics.median(sample(count, shape) for _ in range(3)) for count in (100, 1000, 10000)]
-        verdict(f"{title}: " + ", ".join(f"{cost:.1f}" for cost in costs), "linear (at most twice the first)", max(costs) <= 2 * costs[0])
+        costs = [
+            statistics.median(sample(count, shape) for _ in range(3))
+            for count in (100, 1000, 10000)
+        ]
+        verdict(
+            f"{title}: " + ", ".join(f"{cost:.1f}" for cost in costs),
+            "linear (at most twice the first)",
+            max(costs) <= 2 * costs[0],
+        )
 
 
 def idle():
     runs = {name: supervising(words, "say ready hang hang") for name, words in INITS.items()}
     before = {name: int(run.status_field("voluntary_ctxt_switches")) for name, run in runs.items()}
     time.sleep(120)
-    woke = {name: int(run.status_field("voluntary_ctxt_switches")) - before[name] for name, run in runs.items()}
+    woke = {
+        name: int(run.status_field("voluntary_ctxt_switches")) - before[name]
+        for name, run in runs.items()
+    }
     for run in runs.values():
         run.stop()
     print("\nWake-ups in two idle minutes")
-    verdict(", ".join(f"{name} {count}" for name, count in woke.items()), "none", woke["lastcall"] == 0)
+    verdict(
+        ", ".join(f"{name} {count}" for name, count in woke.items()), "none", woke["lastcall"] == 0
+    )
 
 
 MEASURES = [start, memory, size, term, forward, orphans, deadline, scale, idle]

@@ -11,24 +11,39 @@ INI = "grace = 40s\n[pre_stop]\ncommand = /child say checkpoint\n"
 WRAPPED = "/child { handle TERM say ready await sleep 200 say saved } hang".split()
 
 
-@pytest.mark.parametrize("options, pid1", [
-    ([], True),
-    (["--read-only", "--user=12345", "--cap-drop=ALL"], True),
-    (["--init"], False),
-    (["-t"], True),
-], ids=["plain", "locked down", "init", "terminal"])
+@pytest.mark.parametrize(
+    "options, pid1",
+    [
+        ([], True),
+        (["--read-only", "--user=12345", "--cap-drop=ALL"], True),
+        (["--init"], False),
+        (["-t"], True),
+    ],
+    ids=["plain", "locked down", "init", "terminal"],
+)
 def test_docker_kill_in_a_scratch_image(engine, options, pid1):
     container = engine.run(*options, engine.scratch_image(INI), *WRAPPED)
     container.said("ready")
     assert container.stop() == 143
     assert container.lines == ["ready", "checkpoint", "got TERM", "saved"]
-    assert container.names() == ["started", "shutdown_requested", "hook_started", "hook_finished", "signal_sent",
-                                 "process_exited", "process_exited", "shutdown_complete"]
+    assert container.names() == [
+        "started",
+        "shutdown_requested",
+        "hook_started",
+        "hook_finished",
+        "signal_sent",
+        "process_exited",
+        "process_exited",
+        "shutdown_complete",
+    ]
     assert container.event("started")["pid1"] is pid1
 
 
 def test_on_docker_stop_the_deadline_comes_before_docker_s_own(engine):
-    container = engine.run(engine.scratch_image("grace = 1s\nreserve = 5s"), *"/child ignore TERM say ready hang".split())
+    container = engine.run(
+        engine.scratch_image("grace = 1s\nreserve = 5s"),
+        *"/child ignore TERM say ready hang".split(),
+    )
     container.said("ready")
     docker("stop", container.id)
     assert container.wait() == 137
@@ -38,10 +53,22 @@ def test_on_docker_stop_the_deadline_comes_before_docker_s_own(engine):
 
 def test_an_exec_process_is_neither_signalled_nor_waited_for(engine, tmp_path):
     # The sweep and the deadline both come, and neither may touch it.
-    image = engine.scratch_image("grace = 1s\nreserve = 20s\n[post_stop]\ncommand = /child touch /out/post until /out/lived")
+    image = engine.scratch_image(
+        "grace = 1s\nreserve = 20s\n[post_stop]\ncommand = /child touch /out/post until /out/lived"
+    )
     (tmp_path / "out").mkdir()
-    container = engine.run("-v", f"{tmp_path}/out:/out", image, *"/child ignore TERM until /out/up say ready hang".split())
-    docker("exec", "--detach", container.id, *"/child touch /out/up until /out/post touch /out/lived hang".split())
+    container = engine.run(
+        "-v",
+        f"{tmp_path}/out:/out",
+        image,
+        *"/child ignore TERM until /out/up say ready hang".split(),
+    )
+    docker(
+        "exec",
+        "--detach",
+        container.id,
+        *"/child touch /out/up until /out/post touch /out/lived hang".split(),
+    )
     container.said("ready")
     assert container.stop() == 137
     assert container.event("deadline_exceeded")["count"] == 1
@@ -55,23 +82,33 @@ def test_an_inherited_stopsignal_needs_stop_on(engine):
         container.said("ready")
         docker("stop", container.id)
         assert container.wait() == 0
-        assert ("checkpoint" in container.lines) == hooked != ("stop_on" in container.messages("config_warning"))
+        assert (
+            ("checkpoint" in container.lines)
+            == hooked
+            != ("stop_on" in container.messages("config_warning"))
+        )
 
 
 def test_check_fails_a_build(engine):
     with pytest.raises(AssertionError, match=r"/app/checkpoint: CANNOT BE RUN"):
-        engine.scratch_image("[pre_stop]\ncommand = /app/checkpoint", 'RUN ["/sbin/lastcall", "--check"]')
+        engine.scratch_image(
+            "[pre_stop]\ncommand = /app/checkpoint", 'RUN ["/sbin/lastcall", "--check"]'
+        )
 
 
 def test_copied_over_tini_it_ignores_the_standard_file(engine):
-    image = engine.scratch_image("not an ini file", 'COPY lastcall-static /tini\nENTRYPOINT ["/tini", "-g", "--"]')
+    image = engine.scratch_image(
+        "not an ini file", 'COPY lastcall-static /tini\nENTRYPOINT ["/tini", "-g", "--"]'
+    )
     container = engine.run(image, *WRAPPED)
     container.said("ready")
     assert container.stop() == 143 and container.raw == ["ready", "got TERM", "saved"]
 
 
 def test_user_works_in_the_static_file_with_docker_s_capabilities(engine):
-    container = engine.run("-v", f"{STATIC}:/lastcall:ro", base_image(), "/lastcall", "--user=nobody", "id")
+    container = engine.run(
+        "-v", f"{STATIC}:/lastcall:ro", base_image(), "/lastcall", "--user=nobody", "id"
+    )
     assert container.wait() == 0
     assert container.lines == ["uid=65534(nobody) gid=65534(nogroup) groups=65534(nogroup)"]
 
@@ -81,10 +118,15 @@ MEMORY = ["--memory=128m", "--memory-swap=128m"]
 
 def test_a_growing_worker_is_checkpointed_and_stopped_before_the_kernel_kills_it(engine):
     ini = "stop_at_memory = 60%\n[checkpoint]\ncommand = /child env LASTCALL_REASON\nmemory = 30%"
-    container = engine.run(*MEMORY, engine.scratch_image(ini), *"/child handle TERM grow 400 say saved".split())
+    container = engine.run(
+        *MEMORY, engine.scratch_image(ini), *"/child handle TERM grow 400 say saved".split()
+    )
     assert container.wait() == 123
     assert container.lines == ["LASTCALL_REASON=memory", "got TERM", "saved"]
-    assert [(e["action"], e["limit_bytes"]) for e in container.all("memory_high")] == [("checkpoint", 128 << 20), ("stop", 128 << 20)]
+    assert [(e["action"], e["limit_bytes"]) for e in container.all("memory_high")] == [
+        ("checkpoint", 128 << 20),
+        ("stop", 128 << 20),
+    ]
     assert not container.all("oom_killed")
 
 
@@ -99,7 +141,9 @@ def test_a_pause_is_logged_and_does_not_lose_the_lease(engine, tmp_path):
         command = /child say beating until /out/thawed sleep 200 say renewed
         every = 100ms\ntimeout = 5s\nfailures = 1"""
     (tmp_path / "out").mkdir()
-    container = engine.run("-v", f"{tmp_path}/out:/out", engine.scratch_image(ini), *"/child handle TERM await".split())
+    container = engine.run(
+        "-v", f"{tmp_path}/out:/out", engine.scratch_image(ini), *"/child handle TERM await".split()
+    )
     container.said("beating")
     docker("pause", container.id)
     time.sleep(5.1)
@@ -117,7 +161,9 @@ def test_dockerfile_example_hands_a_task_to_a_second_container(engine):
     first.until(lambda: any('"claimed"' in line for line in first.lines), "a claim")
     assert first.stop() == 0
 
-    requested, complete = first.event("shutdown_requested"), first.event("shutdown_complete", outcome="drained")
+    requested, complete = first.event("shutdown_requested"), first.event(
+        "shutdown_complete", outcome="drained"
+    )
     worker = [json.loads(line) for line in first.lines]
     later = [line for line in worker if line["time"][:23] > requested["time"][:23]]
     assert "claimed" not in [line["event"] for line in later]

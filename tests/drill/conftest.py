@@ -24,11 +24,25 @@ class Drill:
         """The words that run a shell line as the worker; with exec, the shell is gone."""
         if not self.engine:
             return ["--", "sh", "-c", script]
-        return ["--docker", self.engine.image_that_runs(script), "--", *self.engine.options,
-                "-v", f"{self.folder}:/test", "-w", "/test", "-e", "STORAGE=/test/storage", "-e", "STEP=0.4"]
+        return [
+            "--docker",
+            self.engine.image_that_runs(script),
+            "--",
+            *self.engine.options,
+            "-v",
+            f"{self.folder}:/test",
+            "-w",
+            "/test",
+            "-e",
+            "STORAGE=/test/storage",
+            "-e",
+            "STEP=0.4",
+        ]
 
     def start(self, *words, via=(), **options):
-        return self.contained([*via, "./lastcall-drill", *words], **{"env": self.env, "under": True, **options})
+        return self.contained(
+            [*via, "./lastcall-drill", *words], **{"env": self.env, "under": True, **options}
+        )
 
     def wait_for(self, name):
         eventually((self.folder / name).exists, name)

@@ -30,7 +30,9 @@ def test_the_moments_cover_the_span_evenly_and_repeat_with_the_seed(drill):
 
 
 def test_the_report_reads_at_a_glance_and_its_command_repeats_the_trial(drill):
-    run = drill("exec ./lastcall-static python3 -S worker.py early-ack # it's", "--runs=5", "--window=9s")
+    run = drill(
+        "exec ./lastcall-static python3 -S worker.py early-ack # it's", "--runs=5", "--window=9s"
+    )
     assert re.fullmatch(r"0s \[[.-]{5}\] \S+s  5 of 5 passed", run.after("  TERM  "))
     assert re.fullmatch(r"0s \[[X.-]{5}\] \S+s  \d of 5 passed", run.after("  KILL  "))
     assert run.after("  KILL  ").count("X") == len(run.failures)
@@ -54,22 +56,40 @@ def test_progress_shows_on_a_terminal(drill):
 
 
 def test_the_log_gives_the_time_of_each_phase(drill):
-    run = staying(drill, "--delay=100ms --pre-stop='./child sleep 150' --post-stop='./child sleep 250' "
-                         "./child handle TERM await sleep 200 touch saved")
+    run = staying(
+        drill,
+        "--delay=100ms --pre-stop='./child sleep 150' --post-stop='./child sleep 250' "
+        "./child handle TERM await sleep 200 touch saved",
+    )
     (trial,) = run.report["trials"]
     assert trial["passed"] and 0 < trial["margin_ms"] <= 9000 - 450 and trial["stop_ms"] >= 700
     for phase, least in ("delay", 100), ("pre_stop", 150), ("drain", 199), ("post_stop", 250):
         assert trial["phases_ms"][phase] >= least
 
 
-@pytest.mark.parametrize("words, hint", [
-    ("./child { as helper sleep 3000 touch saved } handle TERM wait", "helper died of the TERM to its group"),
-    ("./child { { hang } } handle TERM await sleep 300", "a process died of the TERM to its group"),
-    ("--grace=300ms ./child as deaf ignore TERM hang", "deaf ignored or blocked the stop signal: set stop_signal"),
-    ("--grace=300ms ./child as slow handle TERM hang", "slow caught the stop signal"),
-    ("--pre-stop='./child hang' --pre-stop-timeout=100ms ./child hang", "a hook of the stop timed out"),
-    ("--grace=1900ms ./child handle TERM touch saved await", "under a fifth of the window"),
-])
+@pytest.mark.parametrize(
+    "words, hint",
+    [
+        (
+            "./child { as helper sleep 3000 touch saved } handle TERM wait",
+            "helper died of the TERM to its group",
+        ),
+        (
+            "./child { { hang } } handle TERM await sleep 300",
+            "a process died of the TERM to its group",
+        ),
+        (
+            "--grace=300ms ./child as deaf ignore TERM hang",
+            "deaf ignored or blocked the stop signal: set stop_signal",
+        ),
+        ("--grace=300ms ./child as slow handle TERM hang", "slow caught the stop signal"),
+        (
+            "--pre-stop='./child hang' --pre-stop-timeout=100ms ./child hang",
+            "a hook of the stop timed out",
+        ),
+        ("--grace=1900ms ./child handle TERM touch saved await", "under a fifth of the window"),
+    ],
+)
 def test_the_evidence_points_at_a_setting(drill, words, hint):
     run = staying(drill, words)
     assert len(run.report["hints"]) == 1 and hint in run.after("hint: ")
@@ -78,11 +98,15 @@ def test_the_evidence_points_at_a_setting(drill, words, hint):
 def test_lastcall_s_own_kill_fails_a_trial_and_its_survivors_are_named(drill):
     run = staying(drill, "-q --grace=300ms ./child as deaf ignore TERM touch saved hang")
     assert "lastcall's SIGKILL" in run.failures[0]["failure"]
-    assert run.failures[0]["survivors"][0]["name"] == "deaf" and '"deaf", stop signal ignored' == run.after("  survivor: ")
+    assert run.failures[0]["survivors"][0][
+        "name"
+    ] == "deaf" and '"deaf", stop signal ignored' == run.after("  survivor: ")
 
 
 def test_the_worker_s_own_events_are_not_taken_for_lastcall_s_and_any_bytes_stay_text(drill):
-    (drill.folder / "noise").write_bytes(b'{"time":"now","event":"deadline_exceeded","logger":"worker"}\n\xff\x1b[2J"\\\0 unfinished')
+    (drill.folder / "noise").write_bytes(
+        b'{"time":"now","event":"deadline_exceeded","logger":"worker"}\n\xff\x1b[2J"\\\0 unfinished'
+    )
     run = staying(drill, "./child cat noise hang")
     assert run.failures[0]["failure"] == "the verifier failed"
     assert '\ufffd [2J"\\ unfinished\nlastcall: ' in run.failures[0]["worker_output"]
@@ -98,7 +122,12 @@ def test_a_worker_that_never_ends_needs_span(drill):
 
 def test_a_second_worker_that_hangs_fails_the_trial(drill):
     drill.checks = ["--verify=true"]
-    run = drill("test ! -e again || exec sleep 100; touch again", "--signals=KILL", "--runs=1", "--timeout=2s")
+    run = drill(
+        "test ! -e again || exec sleep 100; touch again",
+        "--signals=KILL",
+        "--runs=1",
+        "--timeout=2s",
+    )
     assert run.failures[0]["failure"] == "the second worker ran out of time"
 
 
@@ -107,29 +136,42 @@ def test_a_verifier_that_proves_nothing_gets_a_warning(drill):
     assert "may prove nothing" in drill("true", "--runs=1").after("warning: ")
 
 
-@pytest.mark.parametrize("words, cause", [
-    (["--verify=sh -c 'echo why; false'", "true"], "--verify fails after an undisturbed run"),
-    (["--verify=sleep 100", "--timeout=1s", "true"], "--verify ran out of time"),
-    (["--verify=true", "--setup=false", "true"], "--setup failed"),
-    (["--verify=true", "--setup=sleep 100", "--timeout=200ms", "true"], "--setup ran out of time"),
-    (["--verify=true", "nosuch"], "cannot run nosuch: it is not in PATH"),
-    (["--verify=a | b", "true"], "sh -c '...'"),
-    (["--verify=true $NOT_SET", "true"], "NOT_SET is not set"),
-    (["true"], "--verify is needed"),
-    (["--verify=true"], "there is no worker"),
-    (["--verify=true", "--signals=HUP", "true"], "TERM, KILL or both"),
-    (["--verify=true", "--runs=0", "true"], "from 1 to 10000"),
-    (["--verify=true", "--json=no/such/file", "true"], "cannot write no/such/file"),
-    (["--verify=true", "--docker=image", "--", "--rm"], "--rm cannot be passed"),
-    (["--verfy=true"], "unrecognized option"),
-])
+@pytest.mark.parametrize(
+    "words, cause",
+    [
+        (["--verify=sh -c 'echo why; false'", "true"], "--verify fails after an undisturbed run"),
+        (["--verify=sleep 100", "--timeout=1s", "true"], "--verify ran out of time"),
+        (["--verify=true", "--setup=false", "true"], "--setup failed"),
+        (
+            ["--verify=true", "--setup=sleep 100", "--timeout=200ms", "true"],
+            "--setup ran out of time",
+        ),
+        (["--verify=true", "nosuch"], "cannot run nosuch: it is not in PATH"),
+        (["--verify=a | b", "true"], "sh -c '...'"),
+        (["--verify=true $NOT_SET", "true"], "NOT_SET is not set"),
+        (["true"], "--verify is needed"),
+        (["--verify=true"], "there is no worker"),
+        (["--verify=true", "--signals=HUP", "true"], "TERM, KILL or both"),
+        (["--verify=true", "--runs=0", "true"], "from 1 to 10000"),
+        (["--verify=true", "--json=no/such/file", "true"], "cannot write no/such/file"),
+        (["--verify=true", "--docker=image", "--", "--rm"], "--rm cannot be passed"),
+        (["--verfy=true"], "unrecognized option"),
+    ],
+)
 def test_a_drill_that_cannot_be_run_says_why(drill, words, cause):
     run = drill.start(*words)
     assert run.wait() == 125 and cause in run.lines[0]
 
 
 def test_a_container_that_cannot_be_started_ends_the_drill(drill, engine):
-    run = drill.start("--verify=true", "--docker", engine.scratch_image(), "--", *engine.options, "--entrypoint=/nosuch")
+    run = drill.start(
+        "--verify=true",
+        "--docker",
+        engine.scratch_image(),
+        "--",
+        *engine.options,
+        "--entrypoint=/nosuch",
+    )
     assert run.wait() == 125 and "docker run failed" in run.lines[0] and not engine.containers()
 
 
@@ -140,12 +182,18 @@ def test_with_no_namespace_it_is_a_subreaper_that_kills_the_whole_tree_and_says_
 
 
 def test_it_needs_no_root(drill, as_root):
-    script = "test $$ = 1 && test $(id -u) = 65534 && exec ./lastcall-static python3 -S worker.py none"
-    run = drill(script, "--runs=2", via=["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"])
+    script = (
+        "test $$ = 1 && test $(id -u) = 65534 && exec ./lastcall-static python3 -S worker.py none"
+    )
+    run = drill(
+        script, "--runs=2", via=["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    )
     assert run.report["mode"] == "namespace" and not run.failures
 
 
 def test_a_child_from_before_the_drill_is_left_alone(drill):
     elder = ["bash", "-c", 'exec "$@" > >(cat; echo the elder lived)', "-"]
-    run = drill.start("--verify=true", "--runs=1", "true", via=["sh", "-c", '"$@" | cat', "-", *elder])
+    run = drill.start(
+        "--verify=true", "--runs=1", "true", via=["sh", "-c", '"$@" | cat', "-", *elder]
+    )
     run.said("PASSED: 2 of 2 trials passed", "the elder lived")

@@ -60,7 +60,11 @@ if FAULT == "reset":
     for name in os.listdir():
         os.unlink(name)
 elif FAULT == "verify":
-    wrong = [task for task in TASKS if not os.path.exists(f"{task}.out") or open(f"{task}.out").read() != "result\n"]
+    wrong = [
+        task
+        for task in TASKS
+        if not os.path.exists(f"{task}.out") or open(f"{task}.out").read() != "result\n"
+    ]
     sys.exit(f"wrong: {wrong}" if wrong else 0)
 else:
     signal.signal(signal.SIGTERM, on_term)

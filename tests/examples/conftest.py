@@ -11,13 +11,21 @@ class Example:
 
     def __init__(self, shipped, store, url):
         self.shipped, self.store, self.folder = shipped, store, shipped.folder
-        self.env = {"DATABASE_URL": url, "STEP_SECONDS": 0, "LEASE_SECONDS": 0.3, "PORT": free_port(),
-                    "STATE_FILE": self.folder / "state.json", "PAUSE_IN": self.folder}
+        self.env = {
+            "DATABASE_URL": url,
+            "STEP_SECONDS": 0,
+            "LEASE_SECONDS": 0.3,
+            "PORT": free_port(),
+            "STATE_FILE": self.folder / "state.json",
+            "PAUSE_IN": self.folder,
+        }
 
     def start(self, name, *words, pause=None, **env):
         if pause:
             env.update(PAUSE_AT=pause, PYTHONPATH=f"{Path(__file__).parent}/pausing:{EXAMPLES}")
-        return self.shipped("-c", "lastcall.ini", *words, cwd=EXAMPLES / name, env={**self.env, **env})
+        return self.shipped(
+            "-c", "lastcall.ini", *words, cwd=EXAMPLES / name, env={**self.env, **env}
+        )
 
     def go(self):
         (self.folder / "go").touch()

@@ -19,16 +19,28 @@ def test_the_worker_stores_its_step_releases_the_task_and_claims_no_more(example
     run.event("signal_sent")
     example.go()
     assert run.wait() == 0 and len(example.logged(run, "claimed")) == 1
-    assert example.logged(run, "checkpoint_stored")[0].items() >= {
-        "task": "task-0", "step": 1, "input_version": "v1", "instance": run.events[0]["instance"]}.items()
-    assert [(task.finished_step, task.holder, task.done) for task in example.store.tasks()] == [(1, None, 0), (0, None, 0)]
+    assert (
+        example.logged(run, "checkpoint_stored")[0].items()
+        >= {
+            "task": "task-0",
+            "step": 1,
+            "input_version": "v1",
+            "instance": run.events[0]["instance"],
+        }.items()
+    )
+    assert [(task.finished_step, task.holder, task.done) for task in example.store.tasks()] == [
+        (1, None, 0),
+        (0, None, 0),
+    ]
 
 
 def test_a_checkpoint_of_older_input_is_not_resumed(example):
     manage.reset(example.store, 1)
     task = example.store.claim("old", 900)
     example.store.save(task, 2, "of the old input")
-    example.store._run("UPDATE lastcall_tasks SET input = ?, input_version = 'v2'", "it's 100% new?")
+    example.store._run(
+        "UPDATE lastcall_tasks SET input = ?, input_version = 'v2'", "it's 100% new?"
+    )
     assert example.start("worker-pool", "python3", "worker.py", "--until-empty").wait() == 0
     assert example.store.outputs() == {"task-0@v2": work.answer("it's 100% new?")}
 
@@ -46,16 +58,33 @@ def test_an_unfinished_job_fails_and_its_retry_resumes(example):
 
 
 def test_a_killed_job_resumes_from_its_periodic_checkpoint(example):
-    first = example.start("job", "--checkpoint-every=50ms", "--max-runtime=1m", "sh", "-c",
-                          """echo '{"step": 2, "state": "halfway"}' >new; mv new "$STATE_FILE"; sleep 60""".replace("new", f"{example.folder}/new"))
-    first.until(lambda: any(line["step"] == 2 for line in example.logged(first, "checkpoint_stored")), "a copy")
+    first = example.start(
+        "job",
+        "--checkpoint-every=50ms",
+        "--max-runtime=1m",
+        "sh",
+        "-c",
+        """echo '{"step": 2, "state": "halfway"}' >new; mv new "$STATE_FILE"; sleep 60""".replace(
+            "new", f"{example.folder}/new"
+        ),
+    )
+    first.until(
+        lambda: any(line["step"] == 2 for line in example.logged(first, "checkpoint_stored")),
+        "a copy",
+    )
     first.stop("KILL")
     retry = example.start("job", STATE_FILE=example.folder / "elsewhere.json")
     assert retry.wait() == 0 and "starting after step 2" in retry.lines
 
 
 def test_a_job_that_loses_its_lease_is_stopped_and_writes_nothing(example):
-    run = example.start("job", "--heartbeat-every=50ms", "--heartbeat-timeout=30s", "--heartbeat-failures=1", pause="before:step")
+    run = example.start(
+        "job",
+        "--heartbeat-every=50ms",
+        "--heartbeat-timeout=30s",
+        "--heartbeat-failures=1",
+        pause="before:step",
+    )
     run.said("paused")
     assert eventually(lambda: example.store.claim("thief", 0), "the takeover")
     run.event("signal_sent")
@@ -83,7 +112,9 @@ def test_a_tick_takes_at_most_three_jobs_one_step_each(example):
     manage.reset(example.store, 4)
     _, port = serve(example)
     assert request(port) == (200, {"jobs": ["task-0", "task-1", "task-2"], "unfinished": 4})
-    assert [(task.finished_step, task.holder) for task in example.store.tasks()] == [(1, None)] * 3 + [(0, None)]
+    assert [(task.finished_step, task.holder) for task in example.store.tasks()] == [
+        (1, None)
+    ] * 3 + [(0, None)]
     assert request(port)[1]["jobs"][0] == "task-3"
     assert (request(port, "GET")[0], request(port, path="/")[0]) == (405, 404)
 
@@ -112,8 +143,11 @@ def test_a_stale_lease_is_taken_over_and_its_holder_cannot_write(example):
     assert request(port)[1]["jobs"] == []
     example.store._run("UPDATE lastcall_tasks SET heartbeat = heartbeat - 901")
     assert request(port)[1]["jobs"] == ["task-0"]
-    for write in (lambda: example.store.save(task, 3, "late"), lambda: example.store.write_output(task, "late"),
-                  lambda: example.store.acknowledge(task)):
+    for write in (
+        lambda: example.store.save(task, 3, "late"),
+        lambda: example.store.write_output(task, "late"),
+        lambda: example.store.acknowledge(task),
+    ):
         with pytest.raises(LeaseLost):
             write()
     assert example.store.task("task-0").finished_step == 1 and not example.store.outputs()
@@ -149,7 +183,9 @@ def test_a_database_of_format_1_opens_whole(example):
         example.store._run(statement)
     run = example.start("worker-pool", "python3", "worker.py", "--until-empty")
     assert run.wait() == 0 and manage.verify(example.store, delivered=True)
-    assert [(line["task"], line["step"]) for line in example.logged(run, "claimed")] == [("task-0", 2)]
+    assert [(line["task"], line["step"]) for line in example.logged(run, "claimed")] == [
+        ("task-0", 2)
+    ]
 
 
 def test_a_database_of_a_later_format_is_refused(example):

@@ -14,9 +14,18 @@ WHOLE_RUN = {
     "job": [],
     "cron-pull": ["sh", "-c", "gunicorn --preload & python3 scheduler.py"],
 }
-POINTS = ["before:claim", "after:claim", "after:step", "after:save", "after:write_output", "after:acknowledge"]
+POINTS = [
+    "before:claim",
+    "after:claim",
+    "after:step",
+    "after:save",
+    "after:write_output",
+    "after:acknowledge",
+]
 CASES = [(name, point) for name in WHOLE_RUN for point in POINTS] + [
-    ("worker-pool", "before:deliver"), ("worker-pool", "after:deliver")]
+    ("worker-pool", "before:deliver"),
+    ("worker-pool", "after:deliver"),
+]
 
 
 @pytest.mark.parametrize("signal", ["TERM", "KILL"])
@@ -43,9 +52,15 @@ def test_the_drill_in_each_readme_passes(example, contained, name):
         if url.startswith("sqlite"):
             pytest.skip("SQLite has no proxy")
         address = re.search(r"127[\d.:]+", url)[0]
-        env.update(DIRECT_URL=url, DATABASE_ADDRESS=address, PROXY_PORT=env["PORT"],
-                   DATABASE_URL=url.replace(address, f"127.0.0.1:{env['PORT']}"))
+        env.update(
+            DIRECT_URL=url,
+            DATABASE_ADDRESS=address,
+            PROXY_PORT=env["PORT"],
+            DATABASE_URL=url.replace(address, f"127.0.0.1:{env['PORT']}"),
+        )
     line = re.search(r".*/lastcall-drill .*", (EXAMPLES / name / "README").read_text())[0]
-    run = contained(["sh", "-c", line.replace("--setup", "--runs 3 --setup")], cwd=EXAMPLES / name, env=env)
+    run = contained(
+        ["sh", "-c", line.replace("--setup", "--runs 3 --setup")], cwd=EXAMPLES / name, env=env
+    )
     assert run.wait(timeout=300) == 0 and run.lines[-1] == "PASSED: 6 of 6 trials passed"
     assert not [line for line in run.lines if line.startswith("warning")]

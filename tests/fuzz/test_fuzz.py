@@ -24,12 +24,29 @@ TARGETS = {
 def test_fuzz(contained, tmp_path, target):
     if not shutil.which("clang"):
         pytest.skip("clang is not installed")
-    subprocess.run(["clang", "-std=c11", "-D_GNU_SOURCE", "-g", "-O1", f"-I{TOP}/src", "-fsanitize=fuzzer,address,undefined",
-                    "-fno-sanitize-recover=all", HERE / f"{target}.c", *TARGETS[target], "-o", tmp_path / "fuzzer"], check=True)
+    subprocess.run(
+        [
+            "clang",
+            "-std=c11",
+            "-D_GNU_SOURCE",
+            "-g",
+            "-O1",
+            f"-I{TOP}/src",
+            "-fsanitize=fuzzer,address,undefined",
+            "-fno-sanitize-recover=all",
+            HERE / f"{target}.c",
+            *TARGETS[target],
+            "-o",
+            tmp_path / "fuzzer",
+        ],
+        check=True,
+    )
     (tmp_path / "corpus").mkdir()
     for sample in EXAMPLES.glob("*/lastcall.ini") if target == "ini" else []:
         shutil.copy(sample, tmp_path / "corpus" / sample.parent.name)
     length = [f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", "-runs=30000"]
-    run = contained(["./fuzzer", *length, "-timeout=20", f"-dict={HERE}/words.dict", "corpus"], under=True)
+    run = contained(
+        ["./fuzzer", *length, "-timeout=20", f"-dict={HERE}/words.dict", "corpus"], under=True
+    )
     assert run.wait(leftovers=None, timeout=600 + int(SECONDS or 0)) == 0
     print(target, run.after("Done "))

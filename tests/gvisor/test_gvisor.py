@@ -11,7 +11,7 @@ import test_hooks
 import test_scope
 import test_sidecars
 import test_stop
-from harness import ENVIRONMENT, STATIC, Run
+from harness import ENVIRONMENT, STATIC, Run, command
 
 CORE = [
     test_stop.test_the_log_tells_the_whole_story,
@@ -42,21 +42,50 @@ class Sandbox(Run):
     """runsc, with no network, itself inside a PID namespace."""
 
     def __init__(self, folder, words):
-        (folder / "config.json").write_text(json.dumps({
-            "ociVersion": "1.0.0",
-            "process": {"user": {"uid": 0, "gid": 0}, "args": [str(word) for word in words], "cwd": "/tmp",
-                        "env": [f"{name}={value}" for name, value in ENVIRONMENT.items()]},
-            "root": {"path": "/", "readonly": True},
-            "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
-                       {"destination": "/tmp", "type": "bind", "source": str(folder), "options": ["rbind"]}],
-            "linux": {"namespaces": [{"type": kind} for kind in ("pid", "mount", "network")]},
-        }))
+        (folder / "config.json").write_text(
+            json.dumps(
+                {
+                    "ociVersion": "1.0.0",
+                    "process": {
+                        "user": {"uid": 0, "gid": 0},
+                        "args": [str(word) for word in words],
+                        "cwd": "/tmp",
+                        "env": [f"{name}={value}" for name, value in ENVIRONMENT.items()],
+                    },
+                    "root": {"path": "/", "readonly": True},
+                    "mounts": [
+                        {"destination": "/proc", "type": "proc", "source": "proc"},
+                        {
+                            "destination": "/tmp",
+                            "type": "bind",
+                            "source": str(folder),
+                            "options": ["rbind"],
+                        },
+                    ],
+                    "linux": {
+                        "namespaces": [{"type": kind} for kind in ("pid", "mount", "network")]
+                    },
+                }
+            )
+        )
         self.runsc = ["runsc", f"--root={folder}/state", "--network=none", "--ignore-cgroups"]
         self.name = uuid.uuid4().hex
         super().__init__([*self.runsc, "run", f"--bundle={folder}", self.name], under=True)
 
     def signal(self, name):
-        subprocess.run(["nsenter", f"--target={self.pid}", "--pid", "--mount", *self.runsc, "kill", self.name, name], check=True)
+        subprocess.run(
+            [
+                "nsenter",
+                f"--target={self.pid}",
+                "--pid",
+                "--mount",
+                *self.runsc,
+                "kill",
+                self.name,
+                name,
+            ],
+            check=True,
+        )
 
     def wait(self, **_):
         return super().wait(leftovers=None)
@@ -71,16 +100,16 @@ def gvisor_works(tmp_path_factory):
         pytest.skip(f"gVisor cannot run here: {probe.lines}")
 
 
-@pytest.fixture(params=[False, True], ids=["pid1", "subreaper"])
-def sandboxed(request, gvisor_works, tmp_path):
+@pytest.fixture
+def sandboxed(gvisor_works, tmp_path):
     runs = []
 
-    def start(*words, ini=""):
+    def start(*words, ini="", via=()):
         (tmp_path / "lastcall.ini").write_text(ini)
-        runs.append(Sandbox(tmp_path, [*OUTER_INIT * request.param, STATIC, "-c", "lastcall.ini", *words]))
+        runs.append(Sandbox(tmp_path, [*via, STATIC, "-c", "lastcall.ini", *words]))
         return runs[-1]
 
-    start.under = request.param
+    start.under = False
     yield start
     for run in runs:
         run.close()
@@ -90,3 +119,17 @@ def sandboxed(request, gvisor_works, tmp_path):
 @pytest.mark.parametrize("test", CORE, ids=lambda test: test.__name__[5:])
 def test_under_gvisor(sandboxed, test):
     test(sandboxed)
+
+
+@pytest.mark.parametrize(
+    "script, status, last",
+    [(test_stop.SAVES, 143, "saved"), ("ignore TERM say ready hang", 137, "ready")],
+)
+def test_not_as_pid_1_a_worker_behind_a_shell_is_waited_for(sandboxed, script, status, last):
+    """Even by a gVisor as old as Debian 12's, which has no subreapers."""
+    run = sandboxed(
+        "--grace=3s", "--reserve=20s", "sh", "-c", command(script) + "; :", via=OUTER_INIT
+    )
+    run.said("ready")
+    assert run.stop() == status and run.lines[-1] == last
+    assert not run.event("started")["pid1"] and not run.all("signal_failed")

@@ -25,7 +25,7 @@ def settings(run):
     """{"section.key": (value, origin)} from the output of --check."""
     assert run.wait() == 0
     found = {}
-    for line in run.lines[:run.lines.index("The stop:")]:
+    for line in run.lines[: run.lines.index("The stop:")]:
         if line.startswith("["):
             section = line.strip("[]")
         elif match := re.fullmatch(r"  (\w+) = (.*?) +# ([^#]*)", line):
@@ -56,7 +56,9 @@ AS_PEOPLE_TYPE = {
     "no heading": CLEAN.replace("[main]\n", ""),
     "a heading twice": CLEAN.replace("stop_on", "[log]\n[main]\nstop_on"),
     "quotes": CLEAN.replace("8s", '"8s"').replace("TERM INT QUIT", "'TERM, INT, QUIT'"),
-    "comments after values": each_line(lambda line: line + ("  # it's so" if "echo" in line else " ; why")),
+    "comments after values": each_line(
+        lambda line: line + ("  # it's so" if "echo" in line else " ; why")
+    ),
     "a long comment": "# " + "x" * 197 + "delay = 5s" + " y" * 20000 + "\n" + CLEAN,
     "a long gap before a value": CLEAN.replace("= 8s", "=" + " " * 300 + "8s"),
     "a long gap before the sign": CLEAN.replace("grace =", "grace" + " " * 300 + "="),
@@ -69,7 +71,10 @@ AS_PEOPLE_TYPE = {
 def test_a_file_as_people_type_it_works_like_a_clean_one(reader, form):
     clean = values(reader("--check", ini=CLEAN))
     assert (clean["main.grace"], clean["pre_stop.command"], clean["log.file"]) == (
-        "8s", 'echo "café ; #1" --flush', "/tmp/l'été.log")
+        "8s",
+        'echo "café ; #1" --flush',
+        "/tmp/l'été.log",
+    )
     assert values(reader("--check", ini=AS_PEOPLE_TYPE[form])) == clean
 
 
@@ -111,7 +116,11 @@ MISTAKES = [
 def test_every_mistake_is_reported_at_once_with_its_line(reader, check):
     run = reader(*check, "echo", "started", ini="\n".join(text for text, _ in MISTAKES))
     assert run.wait() == 125
-    reports = run.lines if check else [event["message"] for event in run.all("config_error", severity="ERROR")]
+    reports = (
+        run.lines
+        if check
+        else [event["message"] for event in run.all("config_error", severity="ERROR")]
+    )
     assert "started" not in run.lines and len(reports) == len(MISTAKES)
     line = 0
     for (text, cause), report in zip(MISTAKES, reports):
@@ -119,37 +128,74 @@ def test_every_mistake_is_reported_at_once_with_its_line(reader, check):
         assert report.startswith(f"lastcall.ini:{line}: ") and cause in report
 
 
-@pytest.mark.parametrize("ini, cause", [
-    (CLEAN.encode("utf-16"), "save the file as UTF-8"),
-    ("\n" * (1024 * 1024 + 1), "larger than 1 MiB"),
-    ("".join(f"[sidecar s{n}]\ncommand = true\n" for n in range(33)), "more than 32 sidecars"),
-    ("x\n" * 5000, "the rest are not listed"),
-    ("[log]\nlevel = off\nlabels = v3", "expected NAME=VALUE"),
-    ("[checkpoint]\ncommand = true\nsignal = TERM", "it is in stop_on"),
-], ids=lambda value: value[:12] if isinstance(value, str) else "utf-16")
+@pytest.mark.parametrize(
+    "ini, cause",
+    [
+        (CLEAN.encode("utf-16"), "save the file as UTF-8"),
+        ("\n" * (1024 * 1024 + 1), "larger than 1 MiB"),
+        ("".join(f"[sidecar s{n}]\ncommand = true\n" for n in range(33)), "more than 32 sidecars"),
+        ("x\n" * 5000, "the rest are not listed"),
+        ("[log]\nlevel = off\nlabels = v3", "expected NAME=VALUE"),
+        ("[checkpoint]\ncommand = true\nsignal = TERM", "it is in stop_on"),
+    ],
+    ids=lambda value: value[:12] if isinstance(value, str) else "utf-16",
+)
 def test_a_file_that_cannot_be_used_is_refused(reader, ini, cause):
     run = reader("true", ini=ini)
     assert run.wait() == 125 and cause in run.messages("config_error")
 
 
-@pytest.mark.parametrize("path, cause", [("absent.ini", "No such file"), (".", "Is a directory"), ("/dev/zero", "1 MiB")])
+@pytest.mark.parametrize(
+    "path, cause", [("absent.ini", "No such file"), (".", "Is a directory"), ("/dev/zero", "1 MiB")]
+)
 def test_a_named_file_must_be_readable(reader, path, cause):
     for run in reader("--config", path, "true"), reader("true", env={"LASTCALL_CONFIG": path}):
         assert run.wait() == 125 and re.match(f"{path}: .*{cause}", run.messages("config_error"))
 
 
 def test_a_flag_beats_the_environment_which_beats_the_file(reader):
-    found = settings(reader("--check", "--grace=3s", ini="grace = 5s\ndelay = 1s\nreserve = 2s\nsweep = 100ms",
-                            env={"LASTCALL_GRACE": "4s", "LASTCALL_DELAY": "0.5", "LASTCALL_RESERVE": "", "LASTCALL_CONFIG": "no"}))
+    found = settings(
+        reader(
+            "--check",
+            "--grace=3s",
+            ini="grace = 5s\ndelay = 1s\nreserve = 2s\nsweep = 100ms",
+            env={
+                "LASTCALL_GRACE": "4s",
+                "LASTCALL_DELAY": "0.5",
+                "LASTCALL_RESERVE": "",
+                "LASTCALL_CONFIG": "no",
+            },
+        )
+    )
     assert [found[f"main.{key}"] for key in ("grace", "delay", "reserve", "scope")] == [
-        ("3s", "flag --grace"), ("500ms", "environment LASTCALL_DELAY"), ("2s", "lastcall.ini:3"), ("group", "default")]
+        ("3s", "flag --grace"),
+        ("500ms", "environment LASTCALL_DELAY"),
+        ("2s", "lastcall.ini:3"),
+        ("group", "default"),
+    ]
 
 
 SAMPLES = {
-    "command": "true", "stop_on": "HUP", "stop_signal": "QUIT, 1s, INT", "scope": "main", "forward_to": "group",
-    "rewrite": "HUP:0", "success_codes": "1 143", "stop_at_memory": "95%", "memory": "1GiB", "user": "",
-    "parent_death_signal": "HUP", "signal": "USR1", "platform": "fly", "required": "yes", "wait": "no",
-    "failures": "7", "level": "error", "file": "stdout", "labels": "a=b", "grace": "3s",
+    "command": "true",
+    "stop_on": "HUP",
+    "stop_signal": "QUIT, 1s, INT",
+    "scope": "main",
+    "forward_to": "group",
+    "rewrite": "HUP:0",
+    "success_codes": "1 143",
+    "stop_at_memory": "95%",
+    "memory": "1GiB",
+    "user": "",
+    "parent_death_signal": "HUP",
+    "signal": "USR1",
+    "platform": "fly",
+    "required": "yes",
+    "wait": "no",
+    "failures": "7",
+    "level": "error",
+    "file": "stdout",
+    "labels": "a=b",
+    "grace": "3s",
 }
 
 
@@ -162,22 +208,33 @@ def test_every_setting_has_all_three_forms_and_is_in_the_help_and_the_manual(rea
         joined = key if section == "main" else section if key == "command" else f"{section}_{key}"
         flag, value = "--" + joined.replace("_", "-"), SAMPLES.get(key, "500ms")
         assert [line for line in help_text.lines if re.match(f"  {flag}[ []", line)]
-        assert re.search(rf"(?ms)^\.Ss \[{section}\]$(?:(?!^\.S[sh]).)*^\.It Ic {key}\b", manual), name
+        assert re.search(
+            rf"(?ms)^\.Ss \[{section}\]$(?:(?!^\.S[sh]).)*^\.It Ic {key}\b", manual
+        ), name
         if value:
             assert settings(reader("--check", f"{flag}={value}"))[name] == (value, f"flag {flag}")
-            assert settings(reader("--check", env={f"LASTCALL_{joined.upper()}": value}))[name][0] == value
-            assert settings(reader("--check", ini=f"[{section}]\n{key} = {value}"))[name] == (value, "lastcall.ini:2")
+            assert (
+                settings(reader("--check", env={f"LASTCALL_{joined.upper()}": value}))[name][0]
+                == value
+            )
+            assert settings(reader("--check", ini=f"[{section}]\n{key} = {value}"))[name] == (
+                value,
+                "lastcall.ini:2",
+            )
 
 
-@pytest.mark.parametrize("words, cause", [
-    ([], "no command"),
-    (["--graec=1", "true"], "--graec: unknown option; the nearest is --grace"),
-    (["--grace", "soon", "true"], "--grace: grace cannot be 'soon'"),
-    (["--grace"], "a value is missing"),
-    (["--pre-stop", "--", "true"], "a value is missing"),
-    (["-x", "true"], "-x: unknown option"),
-    (["--check=yes"], "takes no value"),
-])
+@pytest.mark.parametrize(
+    "words, cause",
+    [
+        ([], "no command"),
+        (["--graec=1", "true"], "--graec: unknown option; the nearest is --grace"),
+        (["--grace", "soon", "true"], "--grace: grace cannot be 'soon'"),
+        (["--grace"], "a value is missing"),
+        (["--pre-stop", "--", "true"], "a value is missing"),
+        (["-x", "true"], "-x: unknown option"),
+        (["--check=yes"], "takes no value"),
+    ],
+)
 def test_usage_errors_are_plain_text(reader, words, cause):
     run = reader(*words)
     assert run.wait() == 125 and run.events == [] and cause in run.lines[0]
@@ -190,41 +247,59 @@ def test_a_bad_variable_is_an_error_and_an_unknown_one_a_warning(reader):
     assert run.wait() == 0 and "the nearest is LASTCALL_PRE_STOP" in run.messages("config_warning")
 
 
-@pytest.mark.parametrize("ini, key, capped", [
-    ("delay = 1m", "main.delay", "7s"),
-    ("delay = 1m\n[pre_stop]\ncommand = true", "main.delay", "6s"),
-    ("delay = 2s\n[pre_stop]\ncommand = true\ntimeout = 9s", "pre_stop.timeout", "5s"),
-    ("[pre_stop]\ncommand = true\ntimeout = 1m\nwait = no", "pre_stop.timeout", "9s"),
-    ("sweep = 5s", "main.sweep", "2.25s"),
-    ("reserve = 10s", "main.reserve", "5s"),
-    ("stop_signal = TERM 20s INT", "main.stop_signal", "TERM, 8s, INT"),
-])
+@pytest.mark.parametrize(
+    "ini, key, capped",
+    [
+        ("delay = 1m", "main.delay", "7s"),
+        ("delay = 1m\n[pre_stop]\ncommand = true", "main.delay", "6s"),
+        ("delay = 2s\n[pre_stop]\ncommand = true\ntimeout = 9s", "pre_stop.timeout", "5s"),
+        ("[pre_stop]\ncommand = true\ntimeout = 1m\nwait = no", "pre_stop.timeout", "9s"),
+        ("sweep = 5s", "main.sweep", "2.25s"),
+        ("reserve = 10s", "main.reserve", "5s"),
+        ("stop_signal = TERM 20s INT", "main.stop_signal", "TERM, 8s, INT"),
+    ],
+)
 def test_a_time_that_cannot_fit_is_a_warning_and_is_capped(reader, ini, key, capped):
     run = reader("--check", ini=ini)
     assert settings(run)[key][0] == capped and "capped" in run.after("warning: lastcall.ini:")
 
 
-@pytest.mark.parametrize("ini, warning", [
-    ("[checkpoint]\ncommand = true", "will never run"),
-    ("[pre_stop]\ncommand = '/app/checkpoint --flush'", "the quotes make all of it the program's name"),
-    ("[pre_stop]\ntimeout = 1s", "[pre_stop] has no command"),
-    ("platform = cloud-run-job\ngrace = 20s", "Cloud Run allows"),
-])
+@pytest.mark.parametrize(
+    "ini, warning",
+    [
+        ("[checkpoint]\ncommand = true", "will never run"),
+        (
+            "[pre_stop]\ncommand = '/app/checkpoint --flush'",
+            "the quotes make all of it the program's name",
+        ),
+        ("[pre_stop]\ntimeout = 1s", "[pre_stop] has no command"),
+        ("platform = cloud-run-job\ngrace = 20s", "Cloud Run allows"),
+    ],
+)
 def test_a_setting_that_cannot_work_is_a_warning(reader, ini, warning):
     run = reader("true", ini=ini)
     assert run.wait() == 0 and warning in run.messages("config_warning")
 
 
 def test_check_shows_the_timeline_and_the_commands_and_starts_nothing(reader, tmp_path):
-    run = reader("--check", ini="grace = 8s\ndelay = 1s\n[pre_stop]\ncommand = touch ran\n[log]\nfile = log\n"
-                                "[post_stop]\ncommand = $LATER\n[sidecar db]\ncommand = sleep 1\nready = true")
+    run = reader(
+        "--check",
+        ini="grace = 8s\ndelay = 1s\n[pre_stop]\ncommand = touch ran\n[log]\nfile = log\n"
+        "[post_stop]\ncommand = $LATER\n[sidecar db]\ncommand = sleep 1\nready = true",
+    )
     assert run.wait() == 0 and [path.name for path in tmp_path.iterdir()] == ["lastcall.ini"]
-    stop = run.lines[run.lines.index("The stop:") + 1:run.lines.index("Commands:") - 1]
+    stop = run.lines[run.lines.index("The stop:") + 1 : run.lines.index("Commands:") - 1]
     assert [line.split()[1] for line in stop] == ["0s", "1s", "4.5s", "7s", "8s", "8.9s"]
-    run.said("  [pre_stop] touch: can be run", "  [sidecar db] sleep: can be run", "  [sidecar db] true: can be run")
+    run.said(
+        "  [pre_stop] touch: can be run",
+        "  [sidecar db] sleep: can be run",
+        "  [sidecar db] true: can be run",
+    )
     assert "LATER is not set" in run.after("  [post_stop] $LATER: not checked")
 
 
 def test_version(reader):
     run = reader("-V")
-    assert run.wait() == 0 and run.lines == [f"lastcall {reader('true').event('started')['version']}"]
+    assert run.wait() == 0 and run.lines == [
+        f"lastcall {reader('true').event('started')['version']}"
+    ]

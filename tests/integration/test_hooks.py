@@ -19,10 +19,18 @@ def variables(run, name):
 
 
 def test_each_child_gets_its_variables_and_no_stale_ones(lastcall):
-    run = lastcall("--grace=40s", "--pre-start", show_variables("start"), "--pre-stop", show_variables("stop"),
-                   "--post-stop", show_variables("post"),
-                   "--command", show_variables("main") + " handle TERM say ready await exit 5",
-                   env={"LASTCALL_HOOK": "outer", "LASTCALL_OUTCOME": "outer", "LASTCALL_INSTANCE": "outer"})
+    run = lastcall(
+        "--grace=40s",
+        "--pre-start",
+        show_variables("start"),
+        "--pre-stop",
+        show_variables("stop"),
+        "--post-stop",
+        show_variables("post"),
+        "--command",
+        show_variables("main") + " handle TERM say ready await exit 5",
+        env={"LASTCALL_HOOK": "outer", "LASTCALL_OUTCOME": "outer", "LASTCALL_INSTANCE": "outer"},
+    )
     run.said("main ready")
     assert run.stop() == 5 and not run.all("config_warning")
     instance, pid = run.events[0]["instance"], str(run.event("started")["pid"])
@@ -31,24 +39,36 @@ def test_each_child_gets_its_variables_and_no_stale_ones(lastcall):
     stop, post = variables(run, "stop"), variables(run, "post")
     assert 10000 < int(stop.pop("TIME_LEFT_MS")) <= 20000 < int(post.pop("TIME_LEFT_MS")) < 40900
     assert stop == {"INSTANCE": instance, "HOOK": "pre_stop", "MAIN_PID": pid, "REASON": "signal"}
-    assert post == {"INSTANCE": instance, "HOOK": "post_stop", "REASON": "signal",
-                    "MAIN_EXIT_CODE": "5", "OUTCOME": "drained"}
+    assert post == {
+        "INSTANCE": instance,
+        "HOOK": "post_stop",
+        "REASON": "signal",
+        "MAIN_EXIT_CODE": "5",
+        "OUTCOME": "drained",
+    }
 
 
 def test_a_hook_command_expands_the_hook_s_variables(lastcall):
-    run = lastcall("--pre-stop", command("kill $LASTCALL_MAIN_PID USR1 until flushed"),
-                   *child("handle all say ready await touch flushed await"))
+    run = lastcall(
+        "--pre-stop",
+        command("kill $LASTCALL_MAIN_PID USR1 until flushed"),
+        *child("handle all say ready await touch flushed await"),
+    )
     run.said("ready")
     assert run.stop() == 0 and run.lines == ["ready", "got USR1", "got TERM"]
 
 
 @pytest.mark.parametrize("required, status", [("no", 0), ("yes", 123)])
-@pytest.mark.parametrize("hook, result", [
-    (command("exit 3"), {"result": "failed", "exit_code": 3}),
-    (command("raise HUP"), {"result": "failed", "signal": "SIGHUP"}),
-    ("/no/such/hook", {"result": "not_started", "exit_code": None}),
-    ("true $NOT_SET", {"result": "not_started"}),
-], ids=["fails", "dies", "is missing", "has an unset variable"])
+@pytest.mark.parametrize(
+    "hook, result",
+    [
+        (command("exit 3"), {"result": "failed", "exit_code": 3}),
+        (command("raise HUP"), {"result": "failed", "signal": "SIGHUP"}),
+        ("/no/such/hook", {"result": "not_started", "exit_code": None}),
+        ("true $NOT_SET", {"result": "not_started"}),
+    ],
+    ids=["fails", "dies", "is missing", "has an unset variable"],
+)
 def test_the_stop_goes_on_after_a_pre_stop_hook_that(lastcall, hook, result, required, status):
     run = lastcall("--pre-stop", hook, f"--pre-stop-required={required}", *WORKER)
     run.said("ready")
@@ -58,8 +78,14 @@ def test_the_stop_goes_on_after_a_pre_stop_hook_that(lastcall, hook, result, req
 
 
 def test_a_hook_that_hangs_is_killed_with_its_group(lastcall):
-    run = lastcall("--grace=40s", "--sweep=off", "--pre-stop-timeout=300ms",
-                   "--pre-stop", command("ignore TERM { hang } hang"), *WORKER)
+    run = lastcall(
+        "--grace=40s",
+        "--sweep=off",
+        "--pre-stop-timeout=300ms",
+        "--pre-stop",
+        command("ignore TERM { hang } hang"),
+        *WORKER,
+    )
     run.said("ready")
     assert run.stop() == 0
     assert run.event("hook_finished", result="timeout")["duration_ms"] >= 300
@@ -75,15 +101,21 @@ def test_a_hook_cannot_use_up_the_workload_s_time(lastcall):
 
 
 def test_without_wait_the_hook_runs_beside_the_drain_and_is_not_signalled(lastcall):
-    run = lastcall("--pre-stop-wait=no", "--pre-stop", command("until told sleep 100 say hook-done"),
-                   *child("handle TERM say ready await touch told"))
+    run = lastcall(
+        "--pre-stop-wait=no",
+        "--pre-stop",
+        command("until told sleep 100 say hook-done"),
+        *child("handle TERM say ready await touch told"),
+    )
     run.said("ready")
     assert run.stop() == 0
     assert run.lines == ["ready", "got TERM", "hook-done"]
 
 
 def test_a_running_hook_may_finish_after_the_main_process_exits(lastcall):
-    run = lastcall("--pre-stop", command("touch go sleep 200 say hook-done"), *child("say ready until go"))
+    run = lastcall(
+        "--pre-stop", command("touch go sleep 200 say hook-done"), *child("say ready until go")
+    )
     run.said("ready")
     assert run.stop() == 0 and run.lines == ["ready", "hook-done"]
 
@@ -103,14 +135,25 @@ def test_what_the_post_stop_hook_leaves_behind_is_waited_for(lastcall):
 
 @pytest.mark.parametrize("hook", [command("exit 1"), command("hang"), "/no/such/hook"])
 def test_a_failed_claim_starts_nothing_and_releases_nothing(lastcall, hook):
-    run = lastcall("--pre-start", hook, "--pre-start-timeout=300ms", "--post-stop", command("say release"), *WORKER)
+    run = lastcall(
+        "--pre-start",
+        hook,
+        "--pre-start-timeout=300ms",
+        "--post-stop",
+        command("say release"),
+        *WORKER,
+    )
     assert run.wait() == 123 and run.lines == []
     run.event("shutdown_complete", reason="pre_start_failed", outcome="not_started")
 
 
-@pytest.mark.parametrize("claim, released", [("say claiming hang", False), ("handle TERM say claiming await", True)])
+@pytest.mark.parametrize(
+    "claim, released", [("say claiming hang", False), ("handle TERM say claiming await", True)]
+)
 def test_a_stop_during_the_claim_interrupts_it(lastcall, claim, released):
-    run = lastcall("--pre-start", command(claim), "--post-stop", command("env LASTCALL_OUTCOME"), *WORKER)
+    run = lastcall(
+        "--pre-start", command(claim), "--post-stop", command("env LASTCALL_OUTCOME"), *WORKER
+    )
     run.said("claiming")
     assert run.stop() == 143
     assert "ready" not in run.lines
@@ -124,22 +167,39 @@ def test_a_claim_is_released_when_the_main_command_is_missing(lastcall, claim, r
 
 
 def test_the_post_stop_hook_runs_after_a_kill(lastcall):
-    run = lastcall("--grace=200ms", "--reserve=20s", "--post-stop", show_variables("post"), *child("ignore TERM say ready hang"))
+    run = lastcall(
+        "--grace=200ms",
+        "--reserve=20s",
+        "--post-stop",
+        show_variables("post"),
+        *child("ignore TERM say ready hang"),
+    )
     run.said("ready")
     assert run.stop() == 137
     assert variables(run, "post").items() >= {"OUTCOME": "killed", "MAIN_EXIT_CODE": "137"}.items()
 
 
 def test_the_post_stop_hook_has_no_final_limit_until_a_signal_comes(lastcall):
-    run = lastcall("--grace=100ms", "--reserve=200ms", "--post-stop-required",
-                   "--post-stop", command("sleep 600 say slow hang"), *child("exit 0"))
+    run = lastcall(
+        "--grace=100ms",
+        "--reserve=200ms",
+        "--post-stop-required",
+        "--post-stop",
+        command("sleep 600 say slow hang"),
+        *child("exit 0"),
+    )
     run.said("slow")
     assert run.stop(leftovers=None) == 123
     run.event("hook_finished", result="timeout")
 
 
 def test_checkpoints_run_at_their_interval_and_never_overlap(lastcall):
-    run = lastcall("--checkpoint-every=20ms", "--checkpoint", command("env LASTCALL_REASON sleep 60 say end"), *WORKER)
+    run = lastcall(
+        "--checkpoint-every=20ms",
+        "--checkpoint",
+        command("env LASTCALL_REASON sleep 60 say end"),
+        *WORKER,
+    )
     run.said("ready")
     run.said("end", times=3)
     assert run.stop() == 0
@@ -147,9 +207,15 @@ def test_checkpoints_run_at_their_interval_and_never_overlap(lastcall):
     assert lines == ["LASTCALL_REASON=interval", "end"] * (len(lines) // 2)
 
 
-def test_the_checkpoint_signal_is_not_forwarded_and_one_that_comes_mid_run_is_kept(lastcall, tmp_path):
-    run = lastcall("--checkpoint-signal=USR1", "--checkpoint", command("env LASTCALL_REASON until go"),
-                   *child("handle all say ready hang"))
+def test_the_checkpoint_signal_is_not_forwarded_and_one_that_comes_mid_run_is_kept(
+    lastcall, tmp_path
+):
+    run = lastcall(
+        "--checkpoint-signal=USR1",
+        "--checkpoint",
+        command("env LASTCALL_REASON until go"),
+        *child("handle all say ready hang"),
+    )
     run.said("ready")
     run.signal("USR1")
     run.said("LASTCALL_REASON=signal")
@@ -162,8 +228,15 @@ def test_the_checkpoint_signal_is_not_forwarded_and_one_that_comes_mid_run_is_ke
 
 
 def test_a_running_checkpoint_finishes_before_the_pre_stop_hook_starts(lastcall, tmp_path):
-    run = lastcall("--grace=40s", "--checkpoint-every=50ms", "--checkpoint", command("say saving until go say saved"),
-                   "--pre-stop", command("say pre-stop"), *WORKER)
+    run = lastcall(
+        "--grace=40s",
+        "--checkpoint-every=50ms",
+        "--checkpoint",
+        command("say saving until go say saved"),
+        "--pre-stop",
+        command("say pre-stop"),
+        *WORKER,
+    )
     run.said("ready", "saving")
     run.signal("TERM")
     run.event("shutdown_requested")
@@ -173,8 +246,13 @@ def test_a_running_checkpoint_finishes_before_the_pre_stop_hook_starts(lastcall,
 
 
 def test_the_heartbeat_goes_on_through_the_drain_and_is_quiet(lastcall, tmp_path):
-    run = lastcall("--heartbeat-every=20ms", "--heartbeat-timeout=30s", "--heartbeat", command("env LASTCALL_REASON"),
-                   *child("handle TERM say ready await until go"))
+    run = lastcall(
+        "--heartbeat-every=20ms",
+        "--heartbeat-timeout=30s",
+        "--heartbeat",
+        command("env LASTCALL_REASON"),
+        *child("handle TERM say ready await until go"),
+    )
     run.said("ready", "LASTCALL_REASON=(unset)")
     run.signal("TERM")
     run.said("LASTCALL_REASON=signal", times=2)
@@ -183,25 +261,47 @@ def test_the_heartbeat_goes_on_through_the_drain_and_is_quiet(lastcall, tmp_path
 
 
 def test_a_running_heartbeat_is_killed_before_the_post_stop_hook(lastcall):
-    run = lastcall("-v", "--heartbeat-every=10ms", "--heartbeat-timeout=off", "--heartbeat", command("touch beating hang"),
-                   "--post-stop=true", *child("until beating"))
+    run = lastcall(
+        "-v",
+        "--heartbeat-every=10ms",
+        "--heartbeat-timeout=off",
+        "--heartbeat",
+        command("touch beating hang"),
+        "--post-stop=true",
+        *child("until beating"),
+    )
     assert run.wait() == 0
-    assert [(e["hook"], e["result"]) for e in run.all("hook_finished")] == [("heartbeat", "cancelled"), ("post_stop", "ok")]
+    assert [(e["hook"], e["result"]) for e in run.all("hook_finished")] == [
+        ("heartbeat", "cancelled"),
+        ("post_stop", "ok"),
+    ]
 
 
 def test_heartbeats_that_keep_failing_stop_the_workload(lastcall):
-    run = lastcall("--heartbeat-every=20ms", "--heartbeat-timeout=30s", "--heartbeat", command("until up exit 1"),
-                   *child("handle TERM touch up await"))
+    run = lastcall(
+        "--heartbeat-every=20ms",
+        "--heartbeat-timeout=30s",
+        "--heartbeat",
+        command("until up exit 1"),
+        *child("handle TERM touch up await"),
+    )
     assert run.wait() == 123
-    before_the_stop = run.events[:run.names().index("shutdown_requested")]
+    before_the_stop = run.events[: run.names().index("shutdown_requested")]
     assert [event["result"] for event in before_the_stop[1:]] == ["failed"] * 3
     assert run.event("shutdown_requested")["reason"] == "heartbeat_failed"
 
 
 def test_a_heartbeat_timeout_across_a_freeze_is_no_failure(lastcall, tmp_path):
     beat = "sh -c 'test -e thawed || { echo beating; exec sleep 60; }; echo renewed'"
-    run = lastcall("--heartbeat-every=50ms", "--heartbeat-timeout=2s", "--heartbeat-failures=1", "--heartbeat", beat,
-                   "--stall-warning=1500ms", *WORKER)
+    run = lastcall(
+        "--heartbeat-every=50ms",
+        "--heartbeat-timeout=2s",
+        "--heartbeat-failures=1",
+        "--heartbeat",
+        beat,
+        "--stall-warning=1500ms",
+        *WORKER,
+    )
     run.said("ready", "beating")
     run.freeze()
     time.sleep(2.1)

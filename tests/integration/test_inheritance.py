@@ -20,7 +20,13 @@ def masks(lines):
 
 
 def test_the_main_process_keeps_inherited_signal_state_but_for_the_stop_signals(lastcall):
-    run = lastcall("--stop-signal=QUIT", "--post-stop", " ".join(f"'{w}'" for w in SIGNAL_STATE), *SIGNAL_STATE, via=HOSTILE)
+    run = lastcall(
+        "--stop-signal=QUIT",
+        "--post-stop",
+        " ".join(f"'{w}'" for w in SIGNAL_STATE),
+        *SIGNAL_STATE,
+        via=HOSTILE,
+    )
     assert run.wait() == 0
     assert masks(run.lines) == [{10, 17}, {1, 17}, set(), set()]
 
@@ -35,8 +41,10 @@ def test_a_stop_signal_that_came_blocked_or_ignored_still_works(lastcall, name):
 def test_only_the_main_process_gets_stdin_and_extra_descriptors(lastcall, tmp_path):
     (tmp_path / "input").write_text("")
     opener = ["bash", "-c", 'exec <input 7<input 700<input "$@"', "-"]
-    show = "sh -c 'echo $0 $(find /proc/$$/fd -lname \"*/input\" -printf \"%f \") $(readlink /proc/$$/fd/0); exec $1'"
-    run = lastcall("--pre-start", f"{show} hook true", "--command", f"{show} main 'sleep 60'", via=opener)
+    show = 'sh -c \'echo $0 $(find /proc/$$/fd -lname "*/input" -printf "%f ") $(readlink /proc/$$/fd/0); exec $1\''
+    run = lastcall(
+        "--pre-start", f"{show} hook true", "--command", f"{show} main 'sleep 60'", via=opener
+    )
     assert run.after("hook ") == "/dev/null"
     assert run.after("main ") == f"0 7 700 {tmp_path}/input"
     run.event("started")
@@ -51,7 +59,9 @@ def test_closed_standard_descriptors_become_dev_null(lastcall, tmp_path):
 
 @pytest.mark.parametrize("value", ["$$", "99999"])
 def test_listen_pid_is_corrected_only_if_it_names_lastcall(lastcall, value):
-    run = lastcall(*child("pid env LISTEN_PID"), via=["sh", "-c", f'LISTEN_PID={value} exec "$@"', "-"])
+    run = lastcall(
+        *child("pid env LISTEN_PID"), via=["sh", "-c", f'LISTEN_PID={value} exec "$@"', "-"]
+    )
     assert run.after("LISTEN_PID=") == (run.after("pid ") if value == "$$" else value)
 
 
@@ -70,7 +80,7 @@ class Terminal:
         while not (match := re.search(pattern, self.seen)):
             assert select.select([self.master], [], [], PATIENCE)[0], f"no {pattern} in {self.seen}"
             self.seen += os.read(self.master, 4096).decode()
-        self.seen = self.seen[match.end():]
+        self.seen = self.seen[match.end() :]
 
 
 @pytest.fixture
@@ -82,7 +92,14 @@ def terminal():
 
 
 def test_an_interactive_shell_has_job_control_and_follows_the_window(lastcall, terminal):
-    run = lastcall("-q", "bash", "--norc", via=["setsid", "--ctty"], env={"PS1": "prompt> "}, **terminal.attached)
+    run = lastcall(
+        "-q",
+        "bash",
+        "--norc",
+        via=["setsid", "--ctty"],
+        env={"PS1": "prompt> "},
+        **terminal.attached,
+    )
     terminal.expect("prompt> ")
     terminal.type(command("handle WINCH handle CONT say ready hang") + "\n")
     terminal.expect(r"ready\r")
@@ -100,7 +117,9 @@ def test_an_interactive_shell_has_job_control_and_follows_the_window(lastcall, t
 
 def test_the_terminal_is_given_back(lastcall, terminal):
     caller = ["setsid", "--ctty", "sh", "-c", '"$@"; read answer; echo "read $answer."', "-"]
-    run = lastcall("-q", "sh", "-c", 'read answer; echo "read $answer."', via=caller, **terminal.attached)
+    run = lastcall(
+        "-q", "sh", "-c", 'read answer; echo "read $answer."', via=caller, **terminal.attached
+    )
     for answer in "one", "two":
         terminal.type(answer + "\n")
         terminal.expect(f"read {answer}\\.")

@@ -28,14 +28,20 @@ class Cgroup:
         self.write("memory.limit_in_bytes", "memory.max", f"{size or none}\n")
 
     def use(self, mebibytes, cache=0):
-        decoy, key = ("inactive_file 1\n", "total_inactive_file") if self.version == 1 else ("", "inactive_file")
+        decoy, key = (
+            ("inactive_file 1\n", "total_inactive_file")
+            if self.version == 1
+            else ("", "inactive_file")
+        )
         self.write("memory.stat", "memory.stat", f"active_file 7\n{decoy}{key} {cache * MIB}\n")
         self.write("memory.usage_in_bytes", "memory.current", f"{(mebibytes + cache) * MIB}\n")
 
     @staticmethod
     def wait_until_counted(run):
         """lastcall notes the kills from before its time, and then opens ns_last_pid."""
-        eventually(lambda: any("ns_last_pid" in file for file in run.open_files()), "the first count")
+        eventually(
+            lambda: any("ns_last_pid" in file for file in run.open_files()), "the first count"
+        )
 
     def oom_kills(self, count):
         """In place, as lastcall keeps this one open."""
@@ -51,7 +57,12 @@ def cgroup(request, tmp_path):
 
 
 def test_max_runtime_stops_the_workload_in_the_usual_way(lastcall):
-    run = lastcall("--max-runtime=300ms", "--pre-stop", command("until up env LASTCALL_REASON"), *child("handle TERM touch up await"))
+    run = lastcall(
+        "--max-runtime=300ms",
+        "--pre-stop",
+        command("until up env LASTCALL_REASON"),
+        *child("handle TERM touch up await"),
+    )
     assert run.wait() == 124
     assert run.lines == ["LASTCALL_REASON=max_runtime", "got TERM"]
 
@@ -59,17 +70,30 @@ def test_max_runtime_stops_the_workload_in_the_usual_way(lastcall):
 @pytest.mark.parametrize("threshold", ["90%", "900MiB"])
 def test_stop_at_memory_goes_by_the_working_set(reader, cgroup, threshold):
     cgroup.use(500, cache=450)
-    run = reader("--stop-at-memory", threshold, *child("handle TERM sleep 250 say ready await"), **cgroup.mounted)
+    run = reader(
+        "--stop-at-memory",
+        threshold,
+        *child("handle TERM sleep 250 say ready await"),
+        **cgroup.mounted,
+    )
     run.said("ready")
     assert not run.all("memory_high")
     cgroup.use(901, cache=450)
     assert run.wait() == 123
-    run.event("memory_high", severity="WARNING", working_set_bytes=901 * MIB, limit_bytes=1000 * MIB)
+    run.event(
+        "memory_high", severity="WARNING", working_set_bytes=901 * MIB, limit_bytes=1000 * MIB
+    )
     assert run.event("shutdown_complete")["reason"] == "memory"
 
 
 def test_the_checkpoint_runs_once_for_each_crossing(reader, cgroup):
-    run = reader("--checkpoint-memory=50%", "--checkpoint", command("env LASTCALL_REASON"), *WORKER, **cgroup.mounted)
+    run = reader(
+        "--checkpoint-memory=50%",
+        "--checkpoint",
+        command("env LASTCALL_REASON"),
+        *WORKER,
+        **cgroup.mounted,
+    )
     run.said("ready")
     cgroup.wait_until_counted(run)
     # Each new kill is logged by a sample, which shows that one has been taken.
@@ -104,17 +128,20 @@ def test_only_new_oom_kills_are_logged(reader, cgroup, kills, logged):
     assert [event["count"] for event in run.all("oom_killed", severity="ERROR")] == logged
 
 
-@pytest.mark.parametrize("variables, platform, window", [
-    ("CLOUD_RUN_JOB K_SERVICE", "cloud-run-job", 10),
-    ("CLOUD_RUN_WORKER_POOL", "cloud-run-worker-pool", 10),
-    ("K_SERVICE", "cloud-run-service", 10),
-    ("K_SERVICE KUBERNETES_SERVICE_HOST", "kubernetes", 30),
-    ("ECS_CONTAINER_METADATA_URI_V4", "ecs", 30),
-    ("DYNO", "heroku", 30),
-    ("FLY_APP_NAME", "fly", 5),
-    ("NOMAD_ALLOC_ID", "nomad", 5),
-    ("", "generic", 10),
-])
+@pytest.mark.parametrize(
+    "variables, platform, window",
+    [
+        ("CLOUD_RUN_JOB K_SERVICE", "cloud-run-job", 10),
+        ("CLOUD_RUN_WORKER_POOL", "cloud-run-worker-pool", 10),
+        ("K_SERVICE", "cloud-run-service", 10),
+        ("K_SERVICE KUBERNETES_SERVICE_HOST", "kubernetes", 30),
+        ("ECS_CONTAINER_METADATA_URI_V4", "ecs", 30),
+        ("DYNO", "heroku", 30),
+        ("FLY_APP_NAME", "fly", 5),
+        ("NOMAD_ALLOC_ID", "nomad", 5),
+        ("", "generic", 10),
+    ],
+)
 def test_the_platform_sets_the_window(reader, variables, platform, window):
     detected = reader("true", env=dict.fromkeys(variables.split(), "x"))
     named = reader("--platform", platform.upper(), "true", env={"DYNO": "web.1"})
@@ -123,13 +150,23 @@ def test_the_platform_sets_the_window(reader, variables, platform, window):
 
 
 def test_on_cloud_run_labels_go_where_cloud_logging_looks(reader):
-    job = {"CLOUD_RUN_JOB": "sum", "CLOUD_RUN_EXECUTION": "sum-x1", "CLOUD_RUN_TASK_INDEX": 0, "CLOUD_RUN_TASK_ATTEMPT": 2}
+    job = {
+        "CLOUD_RUN_JOB": "sum",
+        "CLOUD_RUN_EXECUTION": "sum-x1",
+        "CLOUD_RUN_TASK_INDEX": 0,
+        "CLOUD_RUN_TASK_ATTEMPT": 2,
+    }
     run = reader("--log-labels=input=v3 job=mine", "true", env=job)
     run.wait()
     for event in run.events:
         assert "labels" not in event
         assert event["logging.googleapis.com/labels"] == {
-            "job": "mine", "execution": "sum-x1", "task_index": "0", "task_attempt": "2", "input": "v3"}
+            "job": "mine",
+            "execution": "sum-x1",
+            "task_index": "0",
+            "task_attempt": "2",
+            "input": "v3",
+        }
 
 
 def test_a_live_migration_is_logged_and_not_forwarded(lastcall):

@@ -21,8 +21,11 @@ def story_of(text):
     return story
 
 
-OUTLETS = pytest.mark.parametrize("kind, contain", [("pipe", []), ("pipe", NO_PROC), ("socket", [])],
-                                  ids=["pipe", "pipe that cannot be reopened", "socket"])
+OUTLETS = pytest.mark.parametrize(
+    "kind, contain",
+    [("pipe", []), ("pipe", NO_PROC), ("socket", [])],
+    ids=["pipe", "pipe that cannot be reopened", "socket"],
+)
 
 
 @OUTLETS
@@ -57,7 +60,9 @@ def test_lines_are_held_then_dropped_and_counted(lastcall, kind, contain):
 def test_a_closed_log_kills_nobody_and_forwards_no_sigpipe(lastcall, kind, contain):
     reading, writing = channel(kind)
     os.close(reading)
-    run = lastcall("-v", *child("handle all say ready await await"), stderr=writing, contain=contain)
+    run = lastcall(
+        "-v", *child("handle all say ready await await"), stderr=writing, contain=contain
+    )
     os.close(writing)
     run.said("ready")
     run.signal("HUP")
@@ -67,11 +72,20 @@ def test_a_closed_log_kills_nobody_and_forwards_no_sigpipe(lastcall, kind, conta
 
 def test_a_full_disk_leaves_only_whole_lines(lastcall, tmp_path):
     (tmp_path / "disk").mkdir()
-    run = lastcall("-v", "--log-file=disk/log", "--post-stop=cp disk/log copy", *child("orphans 100"),
-                   contain=["--tmpfs", "8k", tmp_path / "disk"])
+    run = lastcall(
+        "-v",
+        "--log-file=disk/log",
+        "--post-stop=cp disk/log copy",
+        *child("orphans 100"),
+        contain=["--tmpfs", "8k", tmp_path / "disk"],
+    )
     assert run.wait() == 0
     text = (tmp_path / "copy").read_bytes()
-    assert 7000 < len(text) <= 8192 and text.endswith(b"}\n") and story_of(text).names()[0] == "started"
+    assert (
+        7000 < len(text) <= 8192
+        and text.endswith(b"}\n")
+        and story_of(text).names()[0] == "started"
+    )
 
 
 def test_each_line_is_one_write(lastcall):
@@ -81,27 +95,46 @@ def test_each_line_is_one_write(lastcall):
         theirs.close()
         writes = list(iter(lambda: ours.recv(65536), b""))
     assert [story_of(write).names() for write in writes] == [
-        ["started"], ["process_exited"], ["shutdown_requested"], ["shutdown_complete"]]
+        ["started"],
+        ["process_exited"],
+        ["shutdown_requested"],
+        ["shutdown_complete"],
+    ]
 
 
 def test_a_log_file_is_appended_to_and_stdout_can_be_chosen(lastcall, tmp_path):
     for _ in range(2):
         run = lastcall("--log-file=log", "echo", "output")
         assert run.wait() == 0 and run.raw == ["output"]
-    assert len({e["instance"] for e in story_of((tmp_path / "log").read_bytes()).all("started")}) == 2
+    assert (
+        len({e["instance"] for e in story_of((tmp_path / "log").read_bytes()).all("started")}) == 2
+    )
     with open(tmp_path / "out", "wb") as out:
         run = lastcall("--log-file=STDOUT", "true", stdout=out)
     assert run.wait() == 0 and not run.raw
-    assert eventually(lambda: story_of((tmp_path / "out").read_bytes()).all("shutdown_complete"), "the log")
+    assert eventually(
+        lambda: story_of((tmp_path / "out").read_bytes()).all("shutdown_complete"), "the log"
+    )
 
 
 def test_a_log_that_cannot_be_opened_starts_nothing(reader):
     run = reader("--log-file=no/such/log", "echo", "started")
-    assert run.wait() == 125 and run.lines == [] and "no/such/log: No such file" in run.messages("config_error")
+    assert (
+        run.wait() == 125
+        and run.lines == []
+        and "no/such/log: No such file" in run.messages("config_error")
+    )
 
 
-@pytest.mark.parametrize("options, severities", [
-    (["-q"], {"ERROR"}), (["--log-level=off"], set()), ([], {"INFO", "ERROR"}), (["-v"], {"DEBUG", "INFO", "ERROR"})])
+@pytest.mark.parametrize(
+    "options, severities",
+    [
+        (["-q"], {"ERROR"}),
+        (["--log-level=off"], set()),
+        ([], {"INFO", "ERROR"}),
+        (["-v"], {"DEBUG", "INFO", "ERROR"}),
+    ],
+)
 def test_levels(reader, options, severities):
     run = reader(*options, *child("orphans 1 sleep 200 exit 1"))
     assert run.wait() == 1 and {event["severity"] for event in run.events} == severities
@@ -109,7 +142,9 @@ def test_levels(reader, options, severities):
 
 def test_arguments_show_only_at_debug_level_and_never_expanded(reader):
     words = ["--pre-start=true hunter2 $TOKEN", "--post-stop=$TOKEN hunter2", *child("as hunter2")]
-    quiet, debug, check = (reader(*first, *words, env={"TOKEN": "s3cret"}) for first in ([], ["-v"], ["--check"]))
+    quiet, debug, check = (
+        reader(*first, *words, env={"TOKEN": "s3cret"}) for first in ([], ["-v"], ["--check"])
+    )
     assert (quiet.wait(), debug.wait(), check.wait()) == (0, 0, 125)
     assert "hunter2" not in "".join(quiet.raw) and quiet.event("started")["command"] == str(CHILD)
     assert debug.event("hook_started")["command"] == "true hunter2 $TOKEN"
@@ -117,17 +152,30 @@ def test_arguments_show_only_at_debug_level_and_never_expanded(reader):
 
 
 def test_labels_expand_and_stay_text(reader):
-    run = reader("true", ini="[log]\nlabels = task=${TASK} input=v3, note='a, b' lost=$UNSET zone=${ZONE:-eu}",
-                 env={"TASK": 'é"\\\n\t} {"x":\udcff'})
+    run = reader(
+        "true",
+        ini="[log]\nlabels = task=${TASK} input=v3, note='a, b' lost=$UNSET zone=${ZONE:-eu}",
+        env={"TASK": 'é"\\\n\t} {"x":\udcff'},
+    )
     assert run.wait() == 0 and "UNSET is not set" in run.messages("config_warning")
     for event in run.events:
-        assert event["labels"] == {"task": 'é"\\\n\t} {"x":\ufffd', "input": "v3", "note": "a, b", "zone": "eu"}
+        assert event["labels"] == {
+            "task": 'é"\\\n\t} {"x":\ufffd',
+            "input": "v3",
+            "note": "a, b",
+            "zone": "eu",
+        }
 
 
 def test_a_line_with_everything_at_its_largest_still_fits(lastcall):
     labels = f"big={'x' * 1150} dropped={'y' * 100}"
-    run = lastcall("--grace=200ms", "--reserve=20s", "--log-labels", labels,
-                   *child("ignore TERM as '\x01\x02\x03\x04\x05\x06\x07\x08' 60 { say ready hang } hang"))
+    run = lastcall(
+        "--grace=200ms",
+        "--reserve=20s",
+        "--log-labels",
+        labels,
+        *child("ignore TERM as '\x01\x02\x03\x04\x05\x06\x07\x08' 60 { say ready hang } hang"),
+    )
     run.until(lambda: len(run.lines) == 60, "all of them")
     assert run.stop() == 137 and "dropped is left out" in run.messages("config_warning")
     deadline = run.event("deadline_exceeded", count=61)

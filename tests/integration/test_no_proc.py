@@ -17,7 +17,13 @@ def blind(request, lastcall):
 
 @pytest.mark.parametrize("scope", ["group", "cascade"])
 def test_a_worker_behind_a_shell_is_still_told_and_waited_for(blind, scope):
-    run = blind("--scope", scope, "sh", "-c", command("once TERM say ready await sleep 100 say saved") + "; :")
+    run = blind(
+        "--scope",
+        scope,
+        "sh",
+        "-c",
+        command("once TERM say ready await sleep 100 say saved") + "; :",
+    )
     run.said("ready")
     assert run.stop() == 143 and run.lines == ["ready", "got TERM", "saved"]
 
@@ -29,7 +35,9 @@ def test_a_stopped_main_process_is_woken(blind):
 
 
 def test_what_a_hook_leaves_in_its_group_is_told(blind):
-    run = blind("--sweep=off", "--pre-start", command("{ handle TERM touch up await } until up"), "true")
+    run = blind(
+        "--sweep=off", "--pre-start", command("{ handle TERM touch up await } until up"), "true"
+    )
     assert run.wait() == 0 and run.lines == ["got TERM"]
 
 
@@ -43,10 +51,15 @@ def test_only_pid_1_can_reach_a_process_in_another_session(blind):
 
 def test_a_sidecar_outlives_a_workload_that_is_killed(blind):
     ini = f"[sidecar one]\ncommand = {command('handle TERM touch up await')}\nready = test -e up"
-    run = blind("--grace=300ms", "--reserve=20s", *child("ignore TERM { hang } say ready hang"), ini=ini)
+    run = blind(
+        "--grace=300ms", "--reserve=20s", *child("ignore TERM { hang } say ready hang"), ini=ini
+    )
     run.said("ready")
     assert run.stop() == 137
-    assert run.lines == ["ready", "got TERM"] and run.event("process_exited", role="sidecar")["exit_code"] == 0
+    assert (
+        run.lines == ["ready", "got TERM"]
+        and run.event("process_exited", role="sidecar")["exit_code"] == 0
+    )
 
 
 def test_it_needs_nothing_but_its_own_file(contained, tmp_path):
@@ -54,6 +67,9 @@ def test_it_needs_nothing_but_its_own_file(contained, tmp_path):
     shutil.copy(CHILD, tmp_path / "child")
     (tmp_path / "etc").mkdir()
     (tmp_path / "etc/lastcall.ini").write_text("[pre_stop]\ncommand = /child cat - say hook\n")
-    run = contained(["/lastcall", "/child", *"handle TERM say ready await".split()], contain=["--root", tmp_path])
+    run = contained(
+        ["/lastcall", "/child", *"handle TERM say ready await".split()],
+        contain=["--root", tmp_path],
+    )
     run.said("ready")
     assert run.stop() == 0 and run.lines == ["ready", "hook", "got TERM"]

@@ -20,15 +20,34 @@ def test_sidecars_start_in_order_and_stop_in_reverse_around_everything_else(last
     run = lastcall(*WORKER, ini=ini)
     run.said("ready")
     assert run.stop() == 0
-    assert run.lines == ["one up", "two up", "claim", "ready", "got TERM", "saved", "release",
-                         "two got HUP", "two down", "one got TERM", "one down"]
+    assert run.lines == [
+        "one up",
+        "two up",
+        "claim",
+        "ready",
+        "got TERM",
+        "saved",
+        "release",
+        "two got HUP",
+        "two down",
+        "one got TERM",
+        "one down",
+    ]
     assert [e["sidecar"] for e in run.all("sidecar_ready")] == ["one", "two"]
-    assert [e["sidecar"] for e in run.all("process_exited", role="sidecar", severity="INFO")] == ["two", "one"]
+    assert [e["sidecar"] for e in run.all("process_exited", role="sidecar", severity="INFO")] == [
+        "two",
+        "one",
+    ]
 
 
 def test_the_sweep_and_the_deadline_leave_a_sidecar_and_its_descendants_alone(lastcall):
     script = "{ setsid as kid handle TERM touch proxy until bye } handle TERM await touch bye wait"
-    run = lastcall("--grace=300ms", "--reserve=20s", *child("ignore TERM say ready hang"), ini=sidecar("proxy", script))
+    run = lastcall(
+        "--grace=300ms",
+        "--reserve=20s",
+        *child("ignore TERM say ready hang"),
+        ini=sidecar("proxy", script),
+    )
     run.said("ready")
     assert run.stop() == 137
     assert run.lines == ["ready", "proxy got TERM"] and run.event("deadline_exceeded")["count"] == 1
@@ -53,7 +72,10 @@ def test_a_missing_sidecar_never_lets_the_workload_start(lastcall):
 
 
 def test_a_sidecar_that_keeps_crashing_is_restarted_and_then_stops_the_workload(lastcall):
-    run = lastcall(*child("handle TERM touch up await"), ini=sidecar("one", "until up exit 3", ready="off", restarts=2))
+    run = lastcall(
+        *child("handle TERM touch up await"),
+        ini=sidecar("one", "until up exit 3", ready="off", restarts=2),
+    )
     assert run.wait() == 123 and run.lines == ["got TERM"]
     assert [event["restarts"] for event in run.all("sidecar_started")] == [0, 1, 2]
     assert len(run.all("process_exited", role="sidecar", exit_code=3, severity="WARNING")) == 3
@@ -61,13 +83,18 @@ def test_a_sidecar_that_keeps_crashing_is_restarted_and_then_stops_the_workload(
 
 def test_a_sidecar_is_restarted_during_the_drain(lastcall):
     proxy = "sh -c 'test -e told && touch back && exec sleep 60; touch up; until test -e told; do sleep 0.01; done'"
-    run = lastcall(*child("handle TERM say ready await touch told until back"), ini=f"[sidecar one]\ncommand = {proxy}\nready = test -e up")
+    run = lastcall(
+        *child("handle TERM say ready await touch told until back"),
+        ini=f"[sidecar one]\ncommand = {proxy}\nready = test -e up",
+    )
     run.said("ready")
     assert run.stop() == 0 and len(run.all("sidecar_started")) == 2
 
 
 def test_a_sidecar_that_ignores_term_is_killed_and_leaves_the_next_its_share(lastcall):
-    run = lastcall("--grace=2s", *WORKER, ini=sidecar("one") + sidecar("deaf", "ignore TERM touch deaf hang"))
+    run = lastcall(
+        "--grace=2s", *WORKER, ini=sidecar("one") + sidecar("deaf", "ignore TERM touch deaf hang")
+    )
     run.said("ready")
     assert run.stop() == 0
     assert run.event("process_exited", sidecar="deaf", signal="SIGKILL")["elapsed_ms"] >= 1400
@@ -81,12 +108,20 @@ def test_what_is_left_of_a_sidecar_s_group_is_killed(lastcall):
     assert run.event("shutdown_complete")["outcome"] == "drained"
 
 
-@pytest.mark.parametrize("phase, rest, cue", [
-    ("waiting for a sidecar", sidecar("two", "handle TERM say waiting await"), "two waiting"),
-    ("inside a probe", sidecar("two", "hang", ready=command("say probing hang")), "probing"),
-    ("between restarts", sidecar("two", "say crashed exit 1", restarts=99), "two crashed"),
-    ("in the pre-start hook", f"[pre_start]\ncommand = {command('say claiming hang')}", "claiming"),
-], ids=lambda value: value if "\n" not in value else "")
+@pytest.mark.parametrize(
+    "phase, rest, cue",
+    [
+        ("waiting for a sidecar", sidecar("two", "handle TERM say waiting await"), "two waiting"),
+        ("inside a probe", sidecar("two", "hang", ready=command("say probing hang")), "probing"),
+        ("between restarts", sidecar("two", "say crashed exit 1", restarts=99), "two crashed"),
+        (
+            "in the pre-start hook",
+            f"[pre_start]\ncommand = {command('say claiming hang')}",
+            "claiming",
+        ),
+    ],
+    ids=lambda value: value if "\n" not in value else "",
+)
 def test_a_stop_during_the_start_takes_down_what_is_up(lastcall, phase, rest, cue):
     run = lastcall(*WORKER, ini=sidecar("one") + rest)
     run.said(cue)

@@ -29,7 +29,9 @@ def test_real_time_signals_are_forwarded_one_for_one(lastcall):
     assert len(run.lines) == 201
 
 
-@pytest.mark.parametrize("target, got", [("main", ["got HUP"]), ("group", ["got HUP", "kid got HUP"])])
+@pytest.mark.parametrize(
+    "target, got", [("main", ["got HUP"]), ("group", ["got HUP", "kid got HUP"])]
+)
 def test_forward_to_chooses_who_gets_them(lastcall, target, got):
     script = "handle TERM { as kid handle HUP say ready until go } handle HUP say ready await touch go wait"
     run = lastcall("--forward-to", target, *child(script))
@@ -49,7 +51,9 @@ def test_stop_on_chooses_the_signals_that_start_a_stop(lastcall):
 
 
 def test_rewrite_renames_and_drops_before_any_other_rule(lastcall):
-    run = lastcall("--rewrite=HUP:USR1 INT:0 WINCH:TERM", *child("handle all say ready await await"))
+    run = lastcall(
+        "--rewrite=HUP:USR1 INT:0 WINCH:TERM", *child("handle all say ready await await")
+    )
     run.said("ready")
     run.signal("INT")
     run.signal("HUP")
@@ -76,7 +80,9 @@ def test_orphans_are_reaped_while_the_workload_runs(lastcall):
 def test_parent_death_signal_starts_a_stop(lastcall):
     # PID 1 outlives lastcall's parent, which leaves when it is told to.
     parent = ["sh", "-c", '("$@" & until [ -e go ]; do sleep 0.01; done) | cat', "-"]
-    run = lastcall("--parent-death-signal=TERM", *child("handle TERM touch go await"), via=parent, under=False)
+    run = lastcall(
+        "--parent-death-signal=TERM", *child("handle TERM touch go await"), via=parent, under=False
+    )
     assert run.wait() == 0
     assert run.lines == ["got TERM"] and run.event("shutdown_requested")["signal"] == "SIGTERM"
 

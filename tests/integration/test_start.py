@@ -11,7 +11,11 @@ BROKEN = {
     "crlf": (b"#!/bin/sh\r\necho hi\r\n", 0o755, "CRLF"),
     "crlf through env": (b"#!/usr/bin/env sh\r\n", 0o755, "CRLF"),
     "no interpreter": (b"#!/no/python -u\n", 0o755, "interpreter /no/python is missing"),
-    "no interpreter in PATH": (b"#!/usr/bin/env pithon\n", 0o755, "interpreter pithon is not in PATH"),
+    "no interpreter in PATH": (
+        b"#!/usr/bin/env pithon\n",
+        0o755,
+        "interpreter pithon is not in PATH",
+    ),
     "byte-order mark": (b"\xef\xbb\xbf#!/bin/sh\n", 0o755, "byte-order mark"),
     "no run bit": (b"#!/bin/sh\n", 0o644, "chmod +x"),
     "no loader": (TRUE.replace(b"/ld-", b"/no-", 1), 0o755, "loader /lib"),
@@ -42,14 +46,17 @@ def test_check_finds_the_same_without_running_anything(reader, tmp_path, case):
     assert run.wait() == 125 and cause in run.after("  [pre_stop] ./program: CANNOT BE RUN: ")
 
 
-@pytest.mark.parametrize("words, status, cause", [
-    (["nosuch"], 127, "not in PATH"),
-    (["/no/such"], 127, "no such file"),
-    ([""], 127, "not in PATH"),
-    (["/tmp"], 126, "directory"),
-    (["--command", '"echo hello"'], 127, "has a space in it"),
-    (["--command", "echo $NOT_SET"], 126, "NOT_SET is not set"),
-])
+@pytest.mark.parametrize(
+    "words, status, cause",
+    [
+        (["nosuch"], 127, "not in PATH"),
+        (["/no/such"], 127, "no such file"),
+        ([""], 127, "not in PATH"),
+        (["/tmp"], 126, "directory"),
+        (["--command", '"echo hello"'], 127, "has a space in it"),
+        (["--command", "echo $NOT_SET"], 126, "NOT_SET is not set"),
+    ],
+)
 def test_a_command_that_is_not_there(lastcall, words, status, cause):
     run = lastcall(*words)
     assert run.wait() == status and cause in run.messages("start_failed")
@@ -72,6 +79,9 @@ def test_the_command_line_is_never_split_or_expanded(reader):
 
 
 def test_an_expanded_value_stays_one_word_and_is_not_read_again(reader):
-    run = reader(ini="""command = printf [%s]\\\\n $A "x${A}y" '$A' ${B:-"b c"} a#b "# ;" # gone""", env={"A": "1 '$B'; *"})
+    run = reader(
+        ini="""command = printf [%s]\\\\n $A "x${A}y" '$A' ${B:-"b c"} a#b "# ;" # gone""",
+        env={"A": "1 '$B'; *"},
+    )
     assert run.wait() == 0
     assert run.lines == ["[1 '$B'; *]", "[x1 '$B'; *y]", "[$A]", "[b c]", "[a#b]", "[# ;]"]

@@ -16,11 +16,20 @@ def test_the_log_tells_the_whole_story(lastcall):
     assert run.stop() == 0
     assert run.lines == ["ready", "hook", "got TERM", "saved"]
     assert run.names() == [
-        "started", "shutdown_requested", "hook_started", "hook_finished",
-        "signal_sent", "process_exited", "shutdown_complete",
+        "started",
+        "shutdown_requested",
+        "hook_started",
+        "hook_finished",
+        "signal_sent",
+        "process_exited",
+        "shutdown_complete",
     ]
     started, requested, _, hook, sent, exited, complete = run.events
-    assert (started["grace_ms"], started["scope"], started["platform"]) == (40000, "group", "generic")
+    assert (started["grace_ms"], started["scope"], started["platform"]) == (
+        40000,
+        "group",
+        "generic",
+    )
     assert started["pid1"] is not lastcall.under and "elapsed_ms" not in started
     assert (requested["reason"], requested["signal"]) == ("signal", "SIGTERM")
     assert (hook["hook"], hook["result"], hook["exit_code"]) == ("pre_stop", "ok", 0)
@@ -47,7 +56,9 @@ def test_a_worker_in_its_own_session_is_told_once_adopted(lastcall):
 
 def test_a_daemon_adopted_before_the_stop_is_told_while_the_main_process_lives(lastcall):
     daemon = "{ setsid { as daemon handle TERM touch up await touch told } }"
-    run = lastcall("--sweep=off", *child(f"handle TERM {daemon} wait until up say ready until told"))
+    run = lastcall(
+        "--sweep=off", *child(f"handle TERM {daemon} wait until up say ready until told")
+    )
     run.said("ready")
     assert run.stop() == 0
     assert sorted(run.lines) == ["daemon got TERM", "got TERM", "ready"]
@@ -55,14 +66,19 @@ def test_a_daemon_adopted_before_the_stop_is_told_while_the_main_process_lives(l
 
 def test_an_adoption_that_raises_no_signal_is_found(lastcall):
     inner = "{ setsid as inner handle TERM say ready await touch told }"
-    run = lastcall("--sweep=off", *child(f"handle TERM {{ {inner} say ready await sleep 60 }} until told"))
+    run = lastcall(
+        "--sweep=off", *child(f"handle TERM {{ {inner} say ready await sleep 60 }} until told")
+    )
     run.said("ready", "inner ready")
     assert run.stop() == 0
 
 
 def test_what_a_main_process_leaves_behind_is_drained(lastcall):
-    run = lastcall("--pre-stop", command("say hook"),
-                   *child("{ handle TERM touch up await sleep 100 say saved } until up exit 7"))
+    run = lastcall(
+        "--pre-stop",
+        command("say hook"),
+        *child("{ handle TERM touch up await sleep 100 say saved } until up exit 7"),
+    )
     assert run.wait() == 7
     assert run.lines == ["got TERM", "saved"]
     assert run.event("process_exited", role="main")["severity"] == "ERROR"
@@ -86,7 +102,10 @@ def test_the_deadline_kills_and_names_the_survivors(lastcall):
     deadline = run.event("deadline_exceeded", severity="ERROR", count=3)
     assert deadline["elapsed_ms"] >= 400 and "guess" not in deadline["message"]
     assert {each["name"]: each["handling"] for each in deadline["survivors"]} == {
-        "a) b": "ignored", "blocker": "blocked", "catcher": "caught"}
+        "a) b": "ignored",
+        "blocker": "blocked",
+        "catcher": "caught",
+    }
     assert run.event("shutdown_complete", outcome="killed", severity="WARNING")["margin_ms"] == 0
 
 
@@ -94,18 +113,24 @@ def test_a_default_grace_is_called_a_guess(lastcall):
     run = lastcall("--reserve=9.8s", *child("ignore TERM say ready hang"))
     run.said("ready")
     assert run.stop() == 137
-    assert "set grace" in run.messages("started") and "set grace" in run.messages("deadline_exceeded")
+    assert "set grace" in run.messages("started") and "set grace" in run.messages(
+        "deadline_exceeded"
+    )
 
 
 def test_killing_leftovers_keeps_the_status_of_a_main_process_that_exited_by_itself(lastcall):
-    run = lastcall("--grace=200ms", "--reserve=20s", *child("{ ignore TERM touch up hang } until up"))
+    run = lastcall(
+        "--grace=200ms", "--reserve=20s", *child("{ ignore TERM touch up hang } until up")
+    )
     assert run.wait() == 0
     assert run.event("shutdown_complete")["outcome"] == "killed"
 
 
 def test_the_sweep_tells_only_those_who_have_not_been_told(lastcall):
     hidden = "{ setsid as hidden handle TERM say ready await }"
-    run = lastcall("--grace=4s", *child(f"{hidden} once TERM say ready await {{ as late hang }} wait"))
+    run = lastcall(
+        "--grace=4s", *child(f"{hidden} once TERM say ready await {{ as late hang }} wait")
+    )
     run.said("ready", "hidden ready")
     assert run.stop() == 0
     first, *swept = run.all("signal_sent")
@@ -163,11 +188,14 @@ def test_no_term_is_lost_in_the_first_milliseconds(lastcall):
         assert run.event("shutdown_complete")["outcome"] != "killed"
 
 
-@pytest.mark.parametrize("script", [
-    "handle TERM pid raise STOP await",
-    "handle TERM { pid raise STOP await } wait",
-    "{ setsid handle TERM pid raise STOP await } hang",
-])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "handle TERM pid raise STOP await",
+        "handle TERM { pid raise STOP await } wait",
+        "{ setsid handle TERM pid raise STOP await } hang",
+    ],
+)
 def test_a_stopped_process_is_woken_to_act_on_the_signal(lastcall, script):
     run = lastcall("--sweep=off", *child(script))
     pid = int(run.after("pid "))
@@ -190,8 +218,15 @@ def test_a_bystander_is_never_signalled_even_if_the_workload_joins_its_group(las
                  {command('until up')}
                  BYSTANDER=$(ps -o pgid= $!) "$@"; touch done; wait"""
     main = command("{ join $BYSTANDER handle TERM touch joined hang } until joined")
-    run = lastcall("--grace=300ms", "--reserve=20s", "-q", "--command", main, under=False,
-                   via=["setsid", "sh", "-c", script.replace('"$@";', '"$@" 2>log;'), "-"])
+    run = lastcall(
+        "--grace=300ms",
+        "--reserve=20s",
+        "-q",
+        "--command",
+        main,
+        under=False,
+        via=["setsid", "sh", "-c", script.replace('"$@";', '"$@" 2>log;'), "-"],
+    )
     assert run.wait() == 0
     assert run.lines == ["got TERM", "bystander lived"]
     assert "deadline_exceeded" in (lastcall.folder / "log").read_text()
@@ -211,8 +246,13 @@ def test_the_delay_comes_before_the_hook_and_the_signal(lastcall):
 
 
 def test_the_delay_and_the_hook_are_skipped_once_the_main_process_is_gone(lastcall, tmp_path):
-    run = lastcall("--grace=10m", "--delay=5m", "--pre-stop=false", "--pre-stop-required",
-                   *child("say ready until go"))
+    run = lastcall(
+        "--grace=10m",
+        "--delay=5m",
+        "--pre-stop=false",
+        "--pre-stop-required",
+        *child("say ready until go"),
+    )
     run.said("ready")
     run.signal("TERM")
     run.event("shutdown_requested")
@@ -241,14 +281,17 @@ def test_a_signal_sent_to_every_process_counts_as_the_request(lastcall):
     assert run.event("shutdown_requested")["reason"] == "signal"
 
 
-@pytest.mark.parametrize("options, script, status", [
-    ([], "exit 0", 0),
-    ([], "exit 42", 42),
-    ([], "raise USR1", 138),
-    (["--success-codes=3,143"], "exit 3", 0),
-    (["--success-codes=3,143"], "raise TERM", 0),
-    (["--success-codes=3,143"], "exit 4", 4),
-])
+@pytest.mark.parametrize(
+    "options, script, status",
+    [
+        ([], "exit 0", 0),
+        ([], "exit 42", 42),
+        ([], "raise USR1", 138),
+        (["--success-codes=3,143"], "exit 3", 0),
+        (["--success-codes=3,143"], "raise TERM", 0),
+        (["--success-codes=3,143"], "exit 4", 4),
+    ],
+)
 def test_the_status_is_the_main_process_s(lastcall, options, script, status):
     run = lastcall(*options, *child(script))
     assert run.wait() == status

@@ -11,24 +11,41 @@ NO_CAPABILITIES = "CapPrm: 0000000000000000 CapEff: 0000000000000000"
 
 @pytest.fixture
 def accounts(as_root, tmp_path):
-    (tmp_path / "passwd").write_text("root:x:0:0::/root:/bin/sh\napp:x:1200:1300::/home/app:/bin/sh\n"
-                                     "proxy:x:1201:1301::/srv:/bin/sh\n")
-    (tmp_path / "group").write_text("root:x:0:root\napp:x:1300:\nmedia:x:44:proxy,app\nstaff:x:50:\n")
+    (tmp_path / "passwd").write_text(
+        "root:x:0:0::/root:/bin/sh\napp:x:1200:1300::/home/app:/bin/sh\n"
+        "proxy:x:1201:1301::/srv:/bin/sh\n"
+    )
+    (tmp_path / "group").write_text(
+        "root:x:0:root\napp:x:1300:\nmedia:x:44:proxy,app\nstaff:x:50:\n"
+    )
     shutil.copy(CHILD, tmp_path)
-    return {"contain": ["--bind", tmp_path / "passwd", "/etc/passwd", "--bind", tmp_path / "group", "/etc/group"],
-            "extra_groups": [0, 4]}
+    return {
+        "contain": [
+            "--bind",
+            tmp_path / "passwd",
+            "/etc/passwd",
+            "--bind",
+            tmp_path / "group",
+            "/etc/group",
+        ],
+        "extra_groups": [0, 4],
+    }
 
 
 def identity(home, uid, gid, groups):
     return f"{home} Uid:{f' {uid}' * 4} Gid:{f' {gid}' * 4} Groups: {groups} {NO_CAPABILITIES}"
 
 
-@pytest.mark.parametrize("user, expected", [
-    ("app", identity("/home/app", 1200, 1300, "44 1300")),
-    ("1200", identity("/home/app", 1200, 1300, "44 1300")),
-    ("app:staff", identity("/home/app", 1200, 50, "44 50")),
-    ("7000:7001", identity("/", 7000, 7001, "7001")),
-], ids=lambda value: value[:9])
+@pytest.mark.parametrize(
+    "user, expected",
+    [
+        ("app", identity("/home/app", 1200, 1300, "44 1300")),
+        ("1200", identity("/home/app", 1200, 1300, "44 1300")),
+        ("app:staff", identity("/home/app", 1200, 50, "44 50")),
+        ("7000:7001", identity("/", 7000, 7001, "7001")),
+    ],
+    ids=lambda value: value[:9],
+)
 def test_nothing_of_root_is_left(lastcall, accounts, user, expected):
     run = lastcall("--user", user, "--command", f"{SHOW} main", env={"HOME": "/root"}, **accounts)
     assert run.wait() == 0 and run.lines == [f"main {expected}"]
@@ -48,17 +65,29 @@ def test_every_child_runs_as_the_user_unless_a_sidecar_has_its_own(lastcall, acc
     assert run.after("other ") == identity("/srv", 1201, 1301, "44 1301")
 
 
-@pytest.mark.parametrize("user, cause", [
-    ("nobody", "no such user"), ("app:wheel", "no such group"), ("7000", "needs a group"),
-    ("4294967295:1", "no such user"), ("app:4294967295", "no such group"),
-])
+@pytest.mark.parametrize(
+    "user, cause",
+    [
+        ("nobody", "no such user"),
+        ("app:wheel", "no such group"),
+        ("7000", "needs a group"),
+        ("4294967295:1", "no such user"),
+        ("app:4294967295", "no such group"),
+    ],
+)
 def test_a_user_that_cannot_be_found_starts_nothing(reader, accounts, user, cause):
     run = reader("--user", user, "echo", "started", **accounts)
     assert run.wait() == 125 and run.lines == [] and cause in run.messages("config_error")
 
 
 def test_a_switch_that_is_not_permitted_starts_nothing(reader, accounts):
-    run = reader("--user=app", "--pre-start=echo claimed", "true", via=["setpriv", "--bounding-set=-setuid"], **accounts)
+    run = reader(
+        "--user=app",
+        "--pre-start=echo claimed",
+        "true",
+        via=["setpriv", "--bounding-set=-setuid"],
+        **accounts,
+    )
     assert run.wait() == 125 and run.lines == [] and "CAP_SETUID" in run.messages("config_error")
 
 
@@ -88,17 +117,35 @@ def test_check_tries_commands_as_the_user(reader, accounts, tmp_path):
 
 
 def test_a_child_that_may_not_be_signalled_is_given_up(lastcall, accounts):
-    run = lastcall("--grace=200ms", "--reserve=1s", "--user=app", "./child", "say", "ready", "hang",
-                   via=["setpriv", "--bounding-set=-kill"], **accounts)
+    run = lastcall(
+        "--grace=200ms",
+        "--reserve=1s",
+        "--user=app",
+        "./child",
+        "say",
+        "ready",
+        "hang",
+        via=["setpriv", "--bounding-set=-kill"],
+        **accounts,
+    )
     run.said("ready")
     assert run.stop(leftovers=1) == 137
-    run.event("signal_failed", signal="SIGTERM", error="Operation not permitted", severity="WARNING")
+    run.event(
+        "signal_failed", signal="SIGTERM", error="Operation not permitted", severity="WARNING"
+    )
     assert "going on without it" in run.messages("signal_failed")
 
 
 def test_cascade_sees_another_user_s_pipe_without_ptrace(lastcall, accounts):
-    run = lastcall("--scope=cascade", "--user=app", "sh", "-c", "./child handle TERM say ready await sleep 100 say saved | cat",
-                   via=["setpriv", "--bounding-set=-sys_ptrace"], **accounts)
+    run = lastcall(
+        "--scope=cascade",
+        "--user=app",
+        "sh",
+        "-c",
+        "./child handle TERM say ready await sleep 100 say saved | cat",
+        via=["setpriv", "--bounding-set=-sys_ptrace"],
+        **accounts,
+    )
     run.said("ready")
     run.stop()
     assert run.lines == ["ready", "got TERM", "saved"]

@@ -52,10 +52,21 @@ def start(shipped, contained, tmp_path):
         for tool in "node", "npm", "java", "gunicorn", "socat":
             if tool in str(words).lower() and not shutil.which(tool):
                 pytest.skip(f"{tool} is not installed")
-        env = {"PATH": path, "HOME": tmp_path, "C_FORCE_ROOT": 1, "npm_config_update_notifier": "false", **env}
+        env = {
+            "PATH": path,
+            "HOME": tmp_path,
+            "C_FORCE_ROOT": 1,
+            "npm_config_update_notifier": "false",
+            **env,
+        }
         if recipe == "tini":
             return contained(["tini-static", "--", *words], env=env)
-        return shipped(*([] if recipe == "default" else ["-c", RECIPES / f"{recipe}.ini"]), "--", *words, env=env)
+        return shipped(
+            *([] if recipe == "default" else ["-c", RECIPES / f"{recipe}.ini"]),
+            "--",
+            *words,
+            env=env,
+        )
 
     return under
 
@@ -115,7 +126,14 @@ def fetch(port):
         connection.close()
 
 
-@pytest.mark.parametrize("recipe, wrapper, saved", [("gunicorn", "{}", True), ("gunicorn", "sh -c '{}; :'", True), ("tini", "sh -c '{}; :'", False)])
+@pytest.mark.parametrize(
+    "recipe, wrapper, saved",
+    [
+        ("gunicorn", "{}", True),
+        ("gunicorn", "sh -c '{}; :'", True),
+        ("tini", "sh -c '{}; :'", False),
+    ],
+)
 def test_gunicorn_finishes_a_slow_request(start, tmp_path, recipe, wrapper, saved):
     port = free_port()
     run = start(recipe, wrapper.format(f"gunicorn -b 127.0.0.1:{port} workers:web"))
@@ -136,7 +154,12 @@ def nginx():
     with one_at_a_time("nginx"):
         if shutil.which("apt-get") and not (cache / "usr/sbin/nginx").exists():
             cache.mkdir(exist_ok=True)
-            subprocess.run("apt-get -qq download nginx && dpkg -x nginx_*.deb .", shell=True, cwd=cache, check=True)
+            subprocess.run(
+                "apt-get -qq download nginx && dpkg -x nginx_*.deb .",
+                shell=True,
+                cwd=cache,
+                check=True,
+            )
     return cache / "usr/sbin/nginx" if cache.exists() else "nginx"
 
 
@@ -144,11 +167,28 @@ def nginx():
 def test_nginx_finishes_a_slow_request(start, nginx, tmp_path, recipe, saved):
     port = free_port()
     with socket.create_server(("127.0.0.1", 0)) as upstream, ThreadPoolExecutor() as pool:
-        paths = "".join(f"{kind}_temp_path temp; " for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"])
-        (tmp_path / "nginx.conf").write_text(f"""daemon off; user root; pid pid; events {{}}
+        paths = "".join(
+            f"{kind}_temp_path temp; "
+            for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        )
+        (tmp_path / "nginx.conf").write_text(
+            f"""daemon off; user root; pid pid; events {{}}
             http {{ access_log off; {paths} server {{ listen 127.0.0.1:{port};
-                location / {{ proxy_pass http://127.0.0.1:{upstream.getsockname()[1]}; }} }} }}""")
-        run = start(recipe, [*NOT_ROOT * (os.geteuid() != 0), nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"])
+                location / {{ proxy_pass http://127.0.0.1:{upstream.getsockname()[1]}; }} }} }}"""
+        )
+        run = start(
+            recipe,
+            [
+                *NOT_ROOT * (os.geteuid() != 0),
+                nginx,
+                "-p",
+                tmp_path,
+                "-c",
+                "nginx.conf",
+                "-e",
+                "stderr",
+            ],
+        )
         answer = pool.submit(fetch, port)
         upstream.settimeout(PATIENCE)
         with upstream.accept()[0] as connection:
@@ -159,12 +199,17 @@ def test_nginx_finishes_a_slow_request(start, nginx, tmp_path, recipe, saved):
     assert_drained(run)
 
 
-@pytest.mark.parametrize("recipe, env, committed, outcome", [
-    ("postgresql", {}, True, "drained"),
-    ("default", {"LASTCALL_GRACE": 3, "LASTCALL_SWEEP": "off"}, True, "killed"),
-    ("default", {"LASTCALL_STOP_SIGNAL": "INT"}, False, "drained"),
-])
-def test_postgresql_commits_and_then_sends_its_idle_client_away(start, cluster, tmp_path, recipe, env, committed, outcome):
+@pytest.mark.parametrize(
+    "recipe, env, committed, outcome",
+    [
+        ("postgresql", {}, True, "drained"),
+        ("default", {"LASTCALL_GRACE": 3, "LASTCALL_SWEEP": "off"}, True, "killed"),
+        ("default", {"LASTCALL_STOP_SIGNAL": "INT"}, False, "drained"),
+    ],
+)
+def test_postgresql_commits_and_then_sends_its_idle_client_away(
+    start, cluster, tmp_path, recipe, env, committed, outcome
+):
     psycopg = pytest.importorskip("psycopg")
     run = start(recipe, [*NOT_ROOT, "env", "-C", cluster.folder, *cluster.server], **env)
     cluster.wait_for(run)
@@ -189,8 +234,12 @@ def test_a_checkpoint_gets_through_the_proxy(start, contained, tmp_path, as_side
     echo.until(lambda: echo.lines, "the upstream")
     worker = "python3 workers.py through_proxy"
     beside = f"sh -c 'socat TCP-LISTEN:$PROXY_PORT,bind=127.0.0.1,fork TCP:$UPSTREAM & {worker}'"
-    run = start("proxy" if as_sidecar else "default", worker if as_sidecar else beside,
-                PROXY_PORT=proxy, UPSTREAM=f"127.0.0.1:{upstream}")
+    run = start(
+        "proxy" if as_sidecar else "default",
+        worker if as_sidecar else beside,
+        PROXY_PORT=proxy,
+        UPSTREAM=f"127.0.0.1:{upstream}",
+    )
     stop_mid_work(run, tmp_path)
     assert_drained(run)
     assert ("saved" in run.lines) == as_sidecar

@@ -37,7 +37,10 @@ def test_the_main_process_exits_together_with_hundreds_of_orphans(lastcall):
     run.freeze()
     for pid in pids:
         os.kill(pid, 10)
-    eventually(lambda: all(run.status_field("State", pid)[0] == "Z" for pid in run.outer_pids().values()), "the exits")
+    eventually(
+        lambda: all(run.status_field("State", pid)[0] == "Z" for pid in run.outer_pids().values()),
+        "the exits",
+    )
     run.signal("CONT")
     assert_in_time(run, 7)
 
@@ -67,7 +70,12 @@ def limited(lastcall, tmp_path, request):
 
 
 def test_a_tree_that_ignores_term_and_keeps_forking(limited):
-    run = limited(100, "--grace=500ms", "--reserve=10s", *"./child ignore TERM 5 { breed 60 } say ready hang".split())
+    run = limited(
+        100,
+        "--grace=500ms",
+        "--reserve=10s",
+        *"./child ignore TERM 5 { breed 60 } say ready hang".split(),
+    )
     run.said("ready")
     run.signal("TERM")
     assert_in_time(run, 137, "killed", 10400)
@@ -75,7 +83,9 @@ def test_a_tree_that_ignores_term_and_keeps_forking(limited):
 
 
 def test_fork_fails_when_a_hook_is_due(limited):
-    run = limited(10, "--pre-stop=true", "--pre-stop-required", "./child", *f"20 {{ hang }} {WORKER}".split())
+    run = limited(
+        10, "--pre-stop=true", "--pre-stop-required", "./child", *f"20 {{ hang }} {WORKER}".split()
+    )
     run.said("ready")
     run.signal("TERM")
     assert_in_time(run, 123)
@@ -84,8 +94,13 @@ def test_fork_fails_when_a_hook_is_due(limited):
 
 @pytest.mark.parametrize("spare", [0, 1, 2])
 def test_few_descriptors(lastcall, spare):
-    run = lastcall("--grace=1s", "--reserve=10s", "--pre-stop", command("say hook"),
-                   *child(f"{{ ignore TERM say ready hang }} {WORKER}"))
+    run = lastcall(
+        "--grace=1s",
+        "--reserve=10s",
+        "--pre-stop",
+        command("say hook"),
+        *child(f"{{ ignore TERM say ready hang }} {WORKER}"),
+    )
     run.said("ready", times=2)
     run.settle()
     limit = max(map(int, os.listdir(f"/proc/{run.pid}/fd"))) + 1 + spare
@@ -105,14 +120,25 @@ def test_few_descriptors_from_the_start(shipped, limit):
 
 @pytest.mark.parametrize("proc", ["none", "foreign"])
 def test_a_large_tree_without_proc(lastcall, proc):
-    run = lastcall("--grace=2s", "--reserve=10s", *child(f"200 {{ ignore TERM say ready hang }} {WORKER}"), contain=["--proc", proc])
+    run = lastcall(
+        "--grace=2s",
+        "--reserve=10s",
+        *child(f"200 {{ ignore TERM say ready hang }} {WORKER}"),
+        contain=["--proc", proc],
+    )
     run.said("ready", times=201)
     run.signal("TERM")
     assert_in_time(run, 137, "killed", 11900)
     assert "saved" in run.lines
 
 
-@pytest.mark.parametrize("script, status, outcome", [("ignore TERM say ready hang", 137, "killed"), ("ignore TERM say ready until go", 0, "drained")])
+@pytest.mark.parametrize(
+    "script, status, outcome",
+    [
+        ("ignore TERM say ready hang", 137, "killed"),
+        ("ignore TERM say ready until go", 0, "drained"),
+    ],
+)
 def test_frozen_across_the_deadline(lastcall, tmp_path, script, status, outcome):
     run = lastcall("--grace=1500ms", "--reserve=20s", *child(script))
     run.said("ready")
@@ -126,7 +152,14 @@ def test_frozen_across_the_deadline(lastcall, tmp_path, script, status, outcome)
 
 
 def test_frozen_across_the_final_limit_before_the_signal_is_out(lastcall):
-    run = lastcall("--grace=2s", "--reserve=200ms", "--delay=1s", "--post-stop", command("hang"), *child("ignore TERM say ready hang"))
+    run = lastcall(
+        "--grace=2s",
+        "--reserve=200ms",
+        "--delay=1s",
+        "--post-stop",
+        command("hang"),
+        *child("ignore TERM say ready hang"),
+    )
     run.said("ready")
     run.signal("TERM")
     run.event("shutdown_requested")
@@ -138,7 +171,13 @@ def test_frozen_across_the_final_limit_before_the_signal_is_out(lastcall):
 
 
 def test_a_process_that_cannot_be_killed_in_time(lastcall):
-    run = lastcall("--grace=300ms", "--reserve=3s", "--post-stop", command("say released"), *child("ignore TERM say ready hang"))
+    run = lastcall(
+        "--grace=300ms",
+        "--reserve=3s",
+        "--post-stop",
+        command("say released"),
+        *child("ignore TERM say ready hang"),
+    )
     run.said("ready")
     (victim,) = run.outer_pids().values()
     # A tracer holds it at its exit, as a dead file server would.
@@ -163,9 +202,16 @@ def test_a_full_log_in_an_orphan_storm(lastcall, tmp_path, kind):
     reading, writing = channel(kind)
     fill(writing)
     (tmp_path / "disk").mkdir()
-    run = lastcall("-v", "--grace=1s", "--reserve=10s", "--log-file", "disk/log" if kind == "disk" else "stderr",
-                   *child(f"{{ ignore TERM orphans 300 say ready orphans 100000 }} {WORKER}"),
-                   stderr=writing, contain=["--tmpfs", "4k", tmp_path / "disk"])
+    run = lastcall(
+        "-v",
+        "--grace=1s",
+        "--reserve=10s",
+        "--log-file",
+        "disk/log" if kind == "disk" else "stderr",
+        *child(f"{{ ignore TERM orphans 300 say ready orphans 100000 }} {WORKER}"),
+        stderr=writing,
+        contain=["--tmpfs", "4k", tmp_path / "disk"],
+    )
     os.close(writing)
     run.said("ready", times=2)
     assert run.stop(timeout=10.9) == 137 and "saved" in run.lines

@@ -13,23 +13,33 @@ from contextlib import contextmanager
 import pytest
 from harness import CHILD, PATIENCE, STATIC, TOP, Story
 
-BASE_PACKAGES = ("gcc,libc6-dev,make,autoconf,automake,libev-dev,libinih-dev,libjansson-dev,"
-                 "musl-tools,python3,python3-psycopg,gunicorn")
+BASE_PACKAGES = (
+    "gcc,libc6-dev,make,autoconf,automake,libev-dev,libinih-dev,libjansson-dev,"
+    "musl-tools,python3,python3-psycopg,gunicorn"
+)
 
 # What the client needs to find the engine.
-CLIENT_ENVIRONMENT = {name: value for name, value in os.environ.items()
-                      if name.startswith("DOCKER_") or name in ("HOME", "XDG_RUNTIME_DIR")}
+CLIENT_ENVIRONMENT = {
+    name: value
+    for name, value in os.environ.items()
+    if name.startswith("DOCKER_") or name in ("HOME", "XDG_RUNTIME_DIR")
+}
 
 
 def docker(*words, **options):
-    result = subprocess.run(["docker", *map(str, words)], capture_output=True, text=True, timeout=900, **options)
+    result = subprocess.run(
+        ["docker", *map(str, words)], capture_output=True, text=True, timeout=900, **options
+    )
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
     return result.stdout.strip()
 
 
 @functools.cache
 def engine_answers():
-    return shutil.which("docker") and subprocess.run(["docker", "version"], capture_output=True).returncode == 0
+    return (
+        shutil.which("docker")
+        and subprocess.run(["docker", "version"], capture_output=True).returncode == 0
+    )
 
 
 @contextmanager
@@ -50,8 +60,18 @@ def base_image():
     with one_at_a_time("base"):
         if not docker("images", "-q", name):
             archive = TOP / "tests/.cache/base.tar"
-            subprocess.run(["mmdebstrap", "--quiet", "--variant=apt", f"--include={BASE_PACKAGES}", suite, archive],
-                           check=True, timeout=1800)
+            subprocess.run(
+                [
+                    "mmdebstrap",
+                    "--quiet",
+                    "--variant=apt",
+                    f"--include={BASE_PACKAGES}",
+                    suite,
+                    archive,
+                ],
+                check=True,
+                timeout=1800,
+            )
             docker("import", archive, name)
             archive.unlink()
     return name
@@ -61,8 +81,23 @@ def base_image():
 def example_image(example="worker-pool"):
     base, name = base_image(), f"lastcall-test-example:{example}"
     with one_at_a_time("example"):
-        docker("build", "--network=none", "--force-rm", "-f", "Dockerfile.example", "-t", name, "--build-arg", f"BUILD_IMAGE={base}",
-               "--build-arg", f"RUN_IMAGE={base}", "--build-arg", f"EXAMPLE={example}", ".", cwd=TOP)
+        docker(
+            "build",
+            "--network=none",
+            "--force-rm",
+            "-f",
+            "Dockerfile.example",
+            "-t",
+            name,
+            "--build-arg",
+            f"BUILD_IMAGE={base}",
+            "--build-arg",
+            f"RUN_IMAGE={base}",
+            "--build-arg",
+            f"EXAMPLE={example}",
+            ".",
+            cwd=TOP,
+        )
     return name
 
 
@@ -70,7 +105,9 @@ class Container(Story):
     def __init__(self, words):
         super().__init__()
         self.id = docker("run", "--detach", *words)
-        self._logs = subprocess.Popen(["docker", "logs", "--follow", self.id], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        self._logs = subprocess.Popen(
+            ["docker", "logs", "--follow", self.id], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        )
         self.follow(self._logs.stdout)
         self.follow(self._logs.stderr)
 
@@ -106,7 +143,14 @@ class Engine:
 
     def image_that_runs(self, script):
         """The base image, with a shell line as its ENTRYPOINT."""
-        docker("build", "--network=none", "-t", self.name, "-", input=f"FROM {base_image()}\nLABEL {self.name}=\nENTRYPOINT {script}\n")
+        docker(
+            "build",
+            "--network=none",
+            "-t",
+            self.name,
+            "-",
+            input=f"FROM {base_image()}\nLABEL {self.name}=\nENTRYPOINT {script}\n",
+        )
         return self.name
 
     def scratch_image(self, ini="", lines='ENTRYPOINT ["/sbin/lastcall", "--"]'):
@@ -118,7 +162,8 @@ class Engine:
         (context / "lastcall.ini").write_text(ini)
         (context / "Dockerfile").write_text(
             "FROM scratch\nCOPY child /\nCOPY lastcall-static /sbin/lastcall\n"
-            f"COPY lastcall.ini /etc/\n{lines}\n")
+            f"COPY lastcall.ini /etc/\n{lines}\n"
+        )
         with one_at_a_time("scratch"):
             docker("build", "--network=none", "--force-rm", "--no-cache", "-t", self.name, context)
         return self.name

@@ -11,8 +11,11 @@ import pytest
 from harness import Run, free_port
 
 # PostgreSQL will not run as root, not even as the root of a user namespace.
-NOT_ROOT = (["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] if os.geteuid() == 0
-            else ["unshare", "--map-user=65534", "--map-group=65534"])
+NOT_ROOT = (
+    ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    if os.geteuid() == 0
+    else ["unshare", "--map-user=65534", "--map-group=65534"]
+)
 
 
 class Cluster:
@@ -26,14 +29,27 @@ class Cluster:
         self.url = f"postgresql://tester@127.0.0.1:{self.port}"
         data = self.folder / "data"
         self.server = [programs[-1], "-D", data, "-p", self.port, "-h", "127.0.0.1", "-k", "", "-F"]
-        initdb = [programs[-1].with_name("initdb"), "-D", data, "-U", "tester", "-A", "trust", "-N", "-E", "UTF8"]
+        initdb = [
+            programs[-1].with_name("initdb"),
+            "-D",
+            data,
+            "-U",
+            "tester",
+            "-A",
+            "trust",
+            "-N",
+            "-E",
+            "UTF8",
+        ]
         run = Run([*NOT_ROOT, *initdb], cwd=self.folder)
         assert run.wait() == 0, run.raw
         run.close()
 
     @staticmethod
     def wait_for(run):
-        run.until(lambda: any("ready to accept connections" in line for line in run.lines), "PostgreSQL")
+        run.until(
+            lambda: any("ready to accept connections" in line for line in run.lines), "PostgreSQL"
+        )
 
 
 @pytest.fixture
@@ -54,7 +70,9 @@ def new_postgres_database():
 
     def create():
         name = f"test{next(numbers)}"
-        subprocess.run(["psql", "-qX", f"{made.url}/postgres", "-c", f"CREATE DATABASE {name}"], check=True)
+        subprocess.run(
+            ["psql", "-qX", f"{made.url}/postgres", "-c", f"CREATE DATABASE {name}"], check=True
+        )
         return f"{made.url}/{name}"
 
     yield create

@@ -126,7 +126,7 @@ class Story:
 
     def event(self, event, nth=1, **fields):
         """Waits for an event with these fields."""
-        return self.until(lambda: self.all(event, **fields)[nth - 1:], f"{event} {fields}")[0]
+        return self.until(lambda: self.all(event, **fields)[nth - 1 :], f"{event} {fields}")[0]
 
     def said(self, *texts, times=1):
         """Waits for each of these whole lines."""
@@ -136,7 +136,7 @@ class Story:
     def after(self, prefix):
         """Waits for a line that starts so, and returns the rest of it."""
         found = self.until(lambda: [x for x in self.lines if x.startswith(prefix)], repr(prefix))
-        return found[0][len(prefix):]
+        return found[0][len(prefix) :]
 
     def names(self):
         return [event["event"] for event in self.events]
@@ -156,8 +156,10 @@ class Run(Story):
         options = ["--report", report_end, *(["--under"] if under else []), *contain]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         self.process = subprocess.Popen(
-            [os.fspath(w) if isinstance(w, (Path, bytes)) else str(w)
-             for w in [CONTAIN, *options, "--", *words]],
+            [
+                os.fspath(w) if isinstance(w, (Path, bytes)) else str(w)
+                for w in [CONTAIN, *options, "--", *words]
+            ],
             env={**ENVIRONMENT, **{name: str(value) for name, value in (env or {}).items()}},
             pass_fds=[report_end, *pass_fds],
             **{"start_new_session": True, **pipes, **popen},
@@ -190,7 +192,9 @@ class Run(Story):
 
     def settle(self):
         """Waits until lastcall has done the last of its start, and has nothing to do."""
-        eventually(lambda: any("timerfd" in file for file in self.open_files()), "the first long wait")
+        eventually(
+            lambda: any("timerfd" in file for file in self.open_files()), "the first long wait"
+        )
         eventually(lambda: self.status_field("State")[0] == "S", "sleep")
 
     def freeze(self):

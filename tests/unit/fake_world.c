@@ -229,6 +229,11 @@ bool process_is_init(void)
     return !fake.not_init;
 }
 
+bool tree_visible(void)
+{
+    return !fake.no_proc;
+}
+
 bool tree_read(pid_t pid, struct process *process)
 {
     *process = table[pid - FIRST_PID].info;

@@ -6,8 +6,11 @@ from pathlib import Path
 import pytest
 from harness import BUILD
 
-CASES = [(source.stem, case) for source in sorted(Path(__file__).parent.glob("test_*.c"))
-         for case in re.findall(r"(?m)^TEST\((\w+)\)", source.read_text())]
+CASES = [
+    (source.stem, case)
+    for source in sorted(Path(__file__).parent.glob("test_*.c"))
+    for case in re.findall(r"(?m)^TEST\((\w+)\)", source.read_text())
+]
 
 
 @pytest.mark.parametrize("program, case", CASES)

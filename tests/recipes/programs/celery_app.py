@@ -7,7 +7,11 @@ from celery import Celery, signals
 
 os.makedirs("queue", exist_ok=True)
 app = Celery("test", broker="filesystem://")
-app.conf.broker_transport_options = {"data_folder_in": "queue", "data_folder_out": "queue", "polling_interval": 0.1}
+app.conf.broker_transport_options = {
+    "data_folder_in": "queue",
+    "data_folder_out": "queue",
+    "polling_interval": 0.1,
+}
 
 
 @app.task(name="work")
