@@ -1,6 +1,7 @@
 #include "drill/drill.h"
 
 #include "common/clock.h"
+#include "common/exit_status.h"
 #include "config/command.h"
 #include "config/values.h"
 #include "drill/fatal.h"
@@ -90,6 +91,11 @@ static millis run_whole(const struct drill *drill, struct worker *worker)
     return ended || endless ? took : -1;
 }
 
+static void warn(struct drill *drill, const char *warning)
+{
+    drill->warnings[drill->warning_count++] = warning;
+}
+
 void drill_calibrate(struct drill *drill)
 {
     const struct options *options = drill->options;
@@ -99,11 +105,9 @@ void drill_calibrate(struct drill *drill)
     progress_show("the undisturbed run");
     set_up(drill);
     if (!options->setup)
-        drill->warnings[drill->warning_count++] =
-            "there is no --setup, so each trial starts on what the one before it left";
+        warn(drill, "there is no --setup, so each trial starts on what the one before it left");
     if (verify(drill, &verdict) == 0)
-        drill->warnings[drill->warning_count++] =
-            "--verify passes before any work is done, so it may prove nothing";
+        warn(drill, "--verify passes before any work is done, so it may prove nothing");
     set_up(drill);
 
     millis took = run_whole(drill, &worker);
@@ -121,6 +125,7 @@ void drill_calibrate(struct drill *drill)
               status < 0 ? "ran out of time" : "fails", worker.status, output_tail(&worker.output),
               output_tail(&verdict));
     drill->span = options->span == NEVER ? took : options->span;
+    drill->usual_status = worker.status;
 }
 
 static const char *judge(const struct trial *trial, bool second_ended, int verdict)
@@ -129,6 +134,9 @@ static const char *judge(const struct trial *trial, bool second_ended, int verdi
         return "it was still running at the end of the window, and needed the platform's SIGKILL";
     if (trial->evidence.killed && trial->signal == SIGTERM)
         return "it was still running at lastcall's deadline, and needed lastcall's SIGKILL";
+    /* lastcall's status says the same, where its log goes elsewhere. */
+    if (trial->signal == SIGTERM && !trial->missed && trial->status == STATUS_SIGNAL_BASE + SIGKILL)
+        return "it exited with 137 after TERM: it, or a part of it, got a SIGKILL";
     if (!second_ended)
         return "the second worker ran out of time";
     if (verdict != 0)
@@ -154,6 +162,7 @@ static void run_trial(const struct drill *drill, struct trial *trial)
 
     bool second_ended = run_whole(drill, &second) >= 0;
 
+    trial->second_status = second.status;
     trial->failure = judge(trial, second_ended, verify(drill, &verdict));
     if (trial->failure) {
         trial->worker_tail = output_tail(&first.output);
@@ -161,6 +170,25 @@ static void run_trial(const struct drill *drill, struct trial *trial)
         trial->verify_tail = output_tail(&verdict);
         trial->repeat = options_repeat(drill->options, trial->signal, trial->moment);
     }
+}
+
+/* What makes a pass worth less than it looks. */
+static void warn_of_doubts(struct drill *drill)
+{
+    int missed = 0;
+    bool odd_status = false;
+
+    for (int i = 0; i < drill->trial_count; i++) {
+        missed += drill->trials[i].missed;
+        odd_status |=
+            !drill->trials[i].failure && drill->trials[i].second_status != drill->usual_status;
+    }
+    if (2 * missed > drill->trial_count)
+        warn(drill, "in most trials the worker had ended before the signal, so they prove nothing: "
+                    "give it more work, or have --setup reset all of it");
+    if (odd_status)
+        warn(drill, "a second worker exited with another status than the undisturbed run, though "
+                    "--verify passed");
 }
 
 void drill_run_trials(struct drill *drill)
@@ -185,4 +213,5 @@ void drill_run_trials(struct drill *drill)
         drill->failed += trial->failure != NULL;
     }
     progress_clear();
+    warn_of_doubts(drill);
 }

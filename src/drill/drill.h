@@ -9,6 +9,7 @@ struct trial {
     bool missed;      /* the worker had ended before the moment came */
     millis stop_time; /* from the signal to the worker's end */
     int status;       /* of the worker that was stopped */
+    int second_status;
     bool killed_by_platform;
     struct evidence evidence;
     char unprepared[PROCESS_NAME_MAX];
@@ -22,6 +23,7 @@ struct drill {
     const struct options *options;
     const struct mode *mode;
     millis span;
+    int usual_status;     /* of the undisturbed run */
     struct trial *trials; /* options->runs for each signal in turn, in the order of their moments */
     int trial_count, failed;
     const char *warnings[MOST_WARNINGS];

@@ -29,7 +29,7 @@ static const char usage[] =
     "  --window TIME     from TERM to the platform's SIGKILL (10s)\n"
     "  --span TIME       for a worker that never ends: stop each whole run after this long\n"
     "  --timeout TIME    time limit of the setup, the verifier and each whole run (2m)\n"
-    "  --seed N          repeat the moments of an earlier drill\n"
+    "  --seed N          repeat the random numbers of an earlier drill\n"
     "  --at TIME         one trial for each signal, at this moment\n"
     "  --json FILE       also write the report as JSON\n"
     "  -h, --help\n"

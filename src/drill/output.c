@@ -30,7 +30,7 @@ static void take_line(struct output *output, char *line)
     char *start = strstr(line, "{\"time\":");
     json_t *event = start ? json_loads(start, 0, NULL) : NULL;
 
-    if (is_lastcall_s(event)) {
+    if (start && is_lastcall_s(event)) {
         *start = '\0';
         if (*line)
             keep(output, "", line);

@@ -10,19 +10,25 @@
 #define LONGEST_START ((millis)250)
 
 static bool isolated;
+static millis started_at;
 
 static bool handles_term(pid_t pid, const char *how)
 {
     return strcmp(tree_portrait(pid, SIGTERM).handling, how) == 0;
 }
 
-/* PID 1 loses a TERM that comes before its first instructions, and no program can help that. */
 static void start(struct worker *worker)
+{
+    child_start(&worker->child, worker->options->words, isolated, &worker->output);
+    started_at = clock_now();
+}
+
+/* PID 1 loses a TERM that comes before its first instructions, and no program can help that. */
+static void await_first_instructions(const struct worker *worker)
 {
     struct process process;
 
-    child_start(&worker->child, worker->options->words, isolated, &worker->output);
-    for (millis end = clock_now() + LONGEST_START; clock_now() < end; poll(NULL, 0, 1))
+    for (; clock_now() < started_at + LONGEST_START; poll(NULL, 0, 1))
         if (!tree_read(worker->child.pid, &process) || !strchr("RD", process.state) ||
             !handles_term(process.pid, "default"))
             break;
@@ -45,8 +51,10 @@ static void find_unprepared(struct worker *worker)
 
 static void send(struct worker *worker, int signal)
 {
-    if (signal == SIGTERM)
+    if (signal == SIGTERM) {
+        await_first_instructions(worker);
         find_unprepared(worker);
+    }
     if (signal == SIGKILL && !isolated)
         children_kill_all();
     else

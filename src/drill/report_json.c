@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Jansson refuses text that is not UTF-8, which a worker may well print. The log's writer mends it.
- */
+/* Jansson refuses text that is not UTF-8, which a worker may print. The log's writer mends it. */
 static json_t *any_text(const char *text)
 {
     if (!text)
@@ -55,12 +54,13 @@ static json_t *trial_json(const struct trial *trial)
         if (evidence->measured[stage])
             json_object_set_new(phases, stage_names[stage], json_integer(evidence->stages[stage]));
     /* clang-format off */
-    return json_pack("{ss sI sb sb si so* so so* sO* ss* so* so* so* so*}",
+    return json_pack("{ss sI sb sb si si so* so so* sO* ss* so* so* so* so*}",
         "signal", signal_name(trial->signal).text,
         "at_ms", (json_int_t)trial->moment,
         "passed", !trial->failure,
         "missed", trial->missed,
         "exit_code", trial->status,
+        "second_exit_code", trial->second_status,
         "stop_ms", number_if(!trial->missed, trial->stop_time),
         "phases_ms", phases,
         "margin_ms", number_if(evidence->has_margin, evidence->margin),

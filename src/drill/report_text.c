@@ -21,16 +21,19 @@ static const char *short_name(int signal)
     return signal == SIGTERM ? "TERM" : "KILL";
 }
 
-static void print_tail(const char *whose, const char *tail)
+/* The status is -1 where the failure's first line has told it. */
+static void print_tail(const char *whose, int status, const char *tail)
 {
-    printf("  %s:%s\n", whose, *tail ? "" : " (no output)");
+    printf("  %s", whose);
+    if (status >= 0)
+        printf(", which exited with %d", status);
+    printf(":%s\n", *tail ? "" : " (no output)");
     for (; *tail; tail += strcspn(tail, "\n") + 1)
         printf("    | %.*s\n", (int)strcspn(tail, "\n"), tail);
 }
 
 static void print_failure(const struct trial *trial)
 {
-    char whose[48];
     size_t index;
     json_t *survivor;
 
@@ -43,10 +46,9 @@ static void print_failure(const struct trial *trial)
                evidence_text(survivor, "handling"));
         free(name);
     }
-    snprintf(whose, sizeof whose, "the worker, which exited with %d", trial->status);
-    print_tail(whose, trial->worker_tail);
-    print_tail("the second worker", trial->second_tail);
-    print_tail("the verifier", trial->verify_tail);
+    print_tail("the worker", trial->status, trial->worker_tail);
+    print_tail("the second worker", trial->second_status, trial->second_tail);
+    print_tail("the verifier", -1, trial->verify_tail);
     printf("  to repeat: %s\n\n", trial->repeat);
 }
 

@@ -136,6 +136,26 @@ def test_a_verifier_that_proves_nothing_gets_a_warning(drill):
     assert "may prove nothing" in drill("true", "--runs=1").after("warning: ")
 
 
+def test_trials_that_came_too_late_and_a_second_worker_that_fails_get_warnings(drill):
+    drill.checks = ["--setup=rm -f done", "--verify=test -e done"]
+    run = drill("test ! -e done || exit 3; touch done", "--at=20s")
+    late, odd = run.report["warnings"]
+    assert "had ended before the signal" in late and "another status" in odd
+    assert [trial["second_exit_code"] for trial in run.report["trials"]] == [3, 3]
+
+
+def test_a_busy_start_is_part_of_the_span(drill):
+    busy = "import time; end = time.monotonic() + 0.3\nwhile time.monotonic() < end: pass"
+    drill.checks = ["--verify=true"]
+    run = drill(f"exec python3 -S -c '{busy}'", "--signals=KILL", "--runs=1")
+    assert run.report["span_ms"] >= 300
+
+
+def test_lastcall_s_kill_fails_a_trial_even_with_its_log_off(drill):
+    run = staying(drill, "--log-level=off --grace=300ms ./child ignore TERM touch saved hang")
+    assert "exited with 137" in run.failures[0]["failure"]
+
+
 @pytest.mark.parametrize(
     "words, cause",
     [
