@@ -2,8 +2,9 @@
 
 DATABASE_URL is sqlite:///tasks.db (the default), sqlite:////absolute/tasks.db or postgresql://...
 
-Every write for a task names its holder, so one that has lost its lease cannot write. Leases go
-by the database's clock, since the workers' clocks need not agree.
+Every write for a task names its holder and its input version, so a worker that has lost its lease
+or works on old input cannot write. Leases go by the database's clock, since the workers' clocks
+need not agree.
 """
 
 from __future__ import annotations
@@ -33,7 +34,7 @@ TASK = "id, input, input_version, finished_step, checkpoint, checkpoint_version,
 
 
 class LeaseLost(Exception):
-    """Another worker has taken the task over."""
+    """Another worker has taken the task over, or its input has a new version."""
 
 
 @dataclass
@@ -152,10 +153,12 @@ class Store:
 
     def _update(self, task: Task, changes: str, *values: object) -> None:
         if not self._run(
-            f"UPDATE lastcall_tasks SET {changes} WHERE id = ? AND holder = ?" " RETURNING id",
+            f"UPDATE lastcall_tasks SET {changes}"
+            " WHERE id = ? AND holder = ? AND input_version = ? RETURNING id",
             *values,
             task.id,
             task.holder,
+            task.input_version,
         ):
             raise LeaseLost(task.id)
 

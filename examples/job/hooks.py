@@ -28,6 +28,7 @@ def claim(store: Store, path: Path) -> None:
     path.write_text(
         json.dumps({"step": task.finished_step, "state": task.checkpoint or task.input})
     )
+    path.with_suffix(".version").write_text(task.input_version)
     log("restored", task)
 
 
@@ -58,8 +59,8 @@ def main(hook: str, path: Path) -> int:
         claim(store, path)
         return 0
     task = store.task(TASK_ID)
-    # Each hook is a new process. What they have in common is the run's id.
-    task.holder = INSTANCE
+    # Each hook is a new process. They have in common the run's id, and the version it claimed.
+    task.holder, task.input_version = INSTANCE, path.with_suffix(".version").read_text()
     try:
         if not task.done:
             {"renew": renew, "save": save, "release": release}[hook](store, task, path)

@@ -45,6 +45,20 @@ def test_a_checkpoint_of_older_input_is_not_resumed(example):
     assert example.store.outputs() == {"task-0@v2": work.answer("it's 100% new?")}
 
 
+@pytest.mark.parametrize(
+    "name, words", [("worker-pool", ["python3", "worker.py", "--until-empty"]), ("job", [])]
+)
+def test_work_on_input_that_changes_meanwhile_is_not_stored(example, name, words):
+    manage.reset(example.store, 1)
+    run = example.start(name, *words, pause="before:step")
+    run.said("paused")
+    example.store._run("UPDATE lastcall_tasks SET input = 'new', input_version = 'v2'")
+    example.go()
+    run.wait()
+    assert example.logged(run, "lease_lost") and example.start(name, *words).wait() == 0
+    assert example.store.outputs() == {"task-0@v2": work.answer("new")}
+
+
 def test_an_unfinished_job_fails_and_its_retry_resumes(example):
     first = example.start("job", pause="after:step", LEASE_SECONDS=900)
     first.said("paused")
