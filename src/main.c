@@ -1,5 +1,4 @@
-/* lastcall: a container init that lets the workload finish. lifecycle/lifecycle.c has the phases.
- */
+/* lastcall: a container init that lets the workload finish. lifecycle.c has the phases. */
 #include "check.h"
 #include "common/exit_status.h"
 #include "config/config.h"

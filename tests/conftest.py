@@ -91,10 +91,7 @@ def as_root(tmp_path):
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):
-        count = {
-            kind: len(reporter.stats.get(kind, []))
-            for kind in ("passed", "failed", "error", "skipped")
-        }
-        print(
-            f"{count['passed']} passed, {count['failed'] + count['error']} failed, {count['skipped']} skipped"
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
         )
+        print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")

@@ -9,8 +9,7 @@
 
 #include <signal.h>
 
-/* Adoption raises no signal, so the drain looks for it. A workload that dies at once needs no look.
- */
+/* Adoption raises no signal, so the drain looks for it. What dies at once needs no look. */
 #define FIRST_LOOK ((millis)5)
 #define LOOK_INTERVAL ((millis)20)
 

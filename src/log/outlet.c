@@ -128,7 +128,6 @@ static void interrupt(int signal)
  */
 static ssize_t write_shared(const char *bytes, size_t length)
 {
-
     struct sigaction found;
     sigset_t pipe_only;
 

@@ -147,8 +147,9 @@ static void set_timer(millis until)
         return;
 
     /* The kernel lets a wait run up to 0.5% late. A long one ends early here, and is resumed. */
+    left -= left / 100;
     ev_now_update(loop);
-    ev_timer_set(&timer, (double)(left - left / 100) / SECOND, 0.);
+    ev_timer_set(&timer, (double)left / SECOND, 0.);
     ev_timer_start(loop, &timer);
 }
 

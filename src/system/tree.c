@@ -31,7 +31,6 @@ void tree_distrust(void)
 
 bool tree_visible(void)
 {
-
     if (proc == UNKNOWN) {
         char name[16] = "";
 
@@ -215,8 +214,7 @@ bool tree_is_fed(pid_t pid)
     if (errno != EACCES)
         return false;
 
-    /* A container's root lacks CAP_SYS_PTRACE, and sees another user's descriptors only as that
-     * user. */
+    /* A container's root lacks CAP_SYS_PTRACE: it sees a user's descriptors only as that user. */
     char directory[32];
 
     snprintf(directory, sizeof directory, "/proc/%d", pid);

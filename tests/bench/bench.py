@@ -1,4 +1,4 @@
-"""make bench: lastcall-static beside its peers, interleaved in one run. Arguments choose measures."""
+"""lastcall-static beside its peers, interleaved in one run. Arguments choose the measures."""
 
 import os
 import random
@@ -166,7 +166,7 @@ def scale():
     )
 
     def sample(count, shape):
-        # The deadline comes at once for those that need it, so that waiting is not what is measured.
+        # The deadline comes at once for those that need it, so that waiting is not measured.
         grace = "100ms" if "ignore" in shape else "50s"
         run = supervising(
             [STATIC, f"--grace={grace}", "--reserve=50s", "--post-stop=cat /proc/1/schedstat"],

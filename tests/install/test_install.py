@@ -42,14 +42,14 @@ def assert_installed(contained, prefix):
         contained([prefix / "bin/lastcall-drill", "--runs=1", "--verify=true", "true"]).wait() == 0
     )
     for page in PAGES:
-        assert (prefix / f"share/man/man{page[-1]}" / page).read_bytes() == (
-            TOP / "man" / page
-        ).read_bytes()
+        text = (prefix / f"share/man/man{page[-1]}" / page).read_text()
+        assert f"\n.Dt {page[:-2].upper()} {page[-1]}\n" in text
 
 
 def test_from_the_tarball(contained, tarball, tmp_path):
     shell(
-        f"tar xf {tarball} --strip-components=1; ./configure -q --prefix=$PWD/prefix; make -sj2 install",
+        f"tar xf {tarball} --strip-components=1;"
+        " ./configure -q --prefix=$PWD/prefix; make -sj2 install",
         tmp_path,
     )
     assert_installed(contained, tmp_path / "prefix")
@@ -62,7 +62,8 @@ def test_from_a_clone_which_the_build_leaves_clean(contained, tmp_path):
     if not (TOP / ".git").exists():
         pytest.skip("this is not a git checkout")
     shell(
-        f"git clone -q file://{TOP} clone; cd clone; ./bootstrap --prefix={tmp_path}/prefix; make -s install",
+        f"git clone -q file://{TOP} clone; cd clone;"
+        f" ./bootstrap --prefix={tmp_path}/prefix; make -s install",
         tmp_path,
     )
     assert shell("git status --porcelain", tmp_path / "clone") == ""

@@ -41,7 +41,10 @@ def test_a_stop_signal_that_came_blocked_or_ignored_still_works(lastcall, name):
 def test_only_the_main_process_gets_stdin_and_extra_descriptors(lastcall, tmp_path):
     (tmp_path / "input").write_text("")
     opener = ["bash", "-c", 'exec <input 7<input 700<input "$@"', "-"]
-    show = 'sh -c \'echo $0 $(find /proc/$$/fd -lname "*/input" -printf "%f ") $(readlink /proc/$$/fd/0); exec $1\''
+    show = (
+        'sh -c \'echo $0 $(find /proc/$$/fd -lname "*/input" -printf "%f ")'
+        " $(readlink /proc/$$/fd/0); exec $1'"
+    )
     run = lastcall(
         "--pre-start", f"{show} hook true", "--command", f"{show} main 'sleep 60'", via=opener
     )

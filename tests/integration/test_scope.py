@@ -67,7 +67,10 @@ def test_cascade_tells_a_process_whose_stdin_is_the_container_s_pipe(lastcall):
 
 
 def test_scope_main_disturbs_nothing_else_before_the_sweep(lastcall):
-    script = "{ as quick say ready until go say finished } { as slow say ready hang } handle TERM say ready await touch go"
+    script = (
+        "{ as quick say ready until go say finished } { as slow say ready hang }"
+        " handle TERM say ready await touch go"
+    )
     run = lastcall("--scope=main", "--grace=4s", *child(script))
     run.said("ready", "quick ready", "slow ready")
     assert run.stop() == 0
@@ -77,7 +80,10 @@ def test_scope_main_disturbs_nothing_else_before_the_sweep(lastcall):
 
 
 def test_a_sequence_sends_each_signal_after_its_wait(lastcall):
-    script = "{ setsid { as daemon handle all touch up await await await } } wait until up handle all say ready await await await"
+    script = (
+        "{ setsid { as daemon handle all touch up await await await } }"
+        " wait until up handle all say ready await await await"
+    )
     run = lastcall("--stop-signal=USR1, 500ms, HUP, 0.5 s, INT", *child(script))
     run.said("ready")
     assert run.stop() == 0

@@ -82,7 +82,10 @@ def test_a_sidecar_that_keeps_crashing_is_restarted_and_then_stops_the_workload(
 
 
 def test_a_sidecar_is_restarted_during_the_drain(lastcall):
-    proxy = "sh -c 'test -e told && touch back && exec sleep 60; touch up; until test -e told; do sleep 0.01; done'"
+    proxy = (
+        "sh -c 'test -e told && touch back && exec sleep 60;"
+        " touch up; until test -e told; do sleep 0.01; done'"
+    )
     run = lastcall(
         *child("handle TERM say ready await touch told until back"),
         ini=f"[sidecar one]\ncommand = {proxy}\nready = test -e up",

@@ -33,7 +33,10 @@ def test_real_time_signals_are_forwarded_one_for_one(lastcall):
     "target, got", [("main", ["got HUP"]), ("group", ["got HUP", "kid got HUP"])]
 )
 def test_forward_to_chooses_who_gets_them(lastcall, target, got):
-    script = "handle TERM { as kid handle HUP say ready until go } handle HUP say ready await touch go wait"
+    script = (
+        "handle TERM { as kid handle HUP say ready until go }"
+        " handle HUP say ready await touch go wait"
+    )
     run = lastcall("--forward-to", target, *child(script))
     run.said("ready", "kid ready")
     assert run.stop("HUP") == 0

@@ -24,7 +24,8 @@ PAIR = (
         (
             [],
             {},
-            "{ as kid once TERM say ready until go } handle TERM say ready await sleep 100 touch go wait",
+            "{ as kid once TERM say ready until go }"
+            " handle TERM say ready await sleep 100 touch go wait",
             "TERM",
         ),
         (["-sg"], {}, PAIR, "HUP"),

@@ -17,7 +17,10 @@ from databases import NOT_ROOT
 from harness import EXAMPLES, PATIENCE, TOP, command, eventually, free_port
 
 RECIPES = EXAMPLES / "recipes"
-CELERY = "python3 -m celery -q -A celery_app worker -c 1 --without-mingle --without-gossip --without-heartbeat"
+CELERY = (
+    "python3 -m celery -q -A celery_app worker -c 1"
+    " --without-mingle --without-gossip --without-heartbeat"
+)
 
 # The recipe, the command, and an init that loses its work: tini, or lastcall with no setting.
 # Where npm is the one to repeat a signal, the two can merge, so the loss is not certain.

@@ -1,4 +1,4 @@
-"""The real Docker engine: images made here, with nothing pulled, and containers that are removed."""
+"""The real Docker engine: images made here, never pulled, and containers that are removed."""
 
 import fcntl
 import functools

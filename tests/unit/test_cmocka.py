@@ -1,4 +1,4 @@
-"""Runs each case of the C unit tests as a test of its own. `make check` runs them without pytest."""
+"""Runs each case of the C unit tests as a test of its own."""
 
 import re
 from pathlib import Path
