@@ -37,8 +37,10 @@ int main(int argc, char **argv)
         return 0;
     }
     startup_resolve_users(&config);
-    if (config.action == ACTION_CHECK)
+    if (config.action == ACTION_CHECK) {
+        startup_try_log(&config);
         return check(&config);
+    }
 
     startup_open_log(&config);
     startup_prepare_system(&config, parent);

@@ -59,16 +59,35 @@ static bool drops_privilege(const struct config *config)
     return drops;
 }
 
+static void refuse_log(struct config *config, enum problem_kind kind, int error)
+{
+    const char *cause = strerror(error);
+
+    if (error == ELOOP && drops_privilege(config))
+        cause = "with user set, its path may not go through a symbolic link";
+    else if (error == ENXIO)
+        cause = "it is a socket, or a pipe that nothing reads";
+    problem_add(config, kind, config_origin(config, "log", "file"), "cannot open the log %s: %s%s",
+                config->log_file, cause,
+                strncmp(config->log_file, "/dev/std", strlen("/dev/std")) == 0
+                    ? "; write stdout or stderr, without /dev/"
+                    : "");
+}
+
+void startup_try_log(struct config *config)
+{
+    int error = outlet_try(config->log_file, !drops_privilege(config));
+
+    if (error)
+        refuse_log(config, PROBLEM_WARNING, error);
+}
+
 void startup_open_log(struct config *config)
 {
     int error = config->error_count ? 0 : outlet_open(config->log_file, !drops_privilege(config));
 
     if (error)
-        problem_add(config, PROBLEM_ERROR, config_origin(config, "log", "file"),
-                    "cannot open the log %s: %s", config->log_file,
-                    error == ELOOP && drops_privilege(config)
-                        ? "with user set, its path may not go through a symbolic link"
-                        : strerror(error));
+        refuse_log(config, PROBLEM_ERROR, error);
     if (config->error_count)
         outlet_open("stderr", true);
     log_start(config->platform->cloud_run);

@@ -1,5 +1,4 @@
-/* The steps between reading the configuration and running it. Each adds what fails to its problems.
- */
+/* The steps between reading the configuration and running it. What fails joins its problems. */
 #pragma once
 
 #include "config/config.h"
@@ -7,6 +6,9 @@
 #include <sys/types.h>
 
 void startup_resolve_users(struct config *config);
+
+/* For --check. Only a warning, as the log's folder may be a volume that comes at run time. */
+void startup_try_log(struct config *config);
 
 /* The log stays on stderr if there has been a mistake, so that it is seen. */
 void startup_open_log(struct config *config);

@@ -11,13 +11,23 @@
 
 #define STANDARD_PATH "/etc/lastcall.ini"
 
-static bool is_tini(const char *program)
+static bool is_named(const char *program, const char *const *names)
 {
     const char *slash = strrchr(program, '/');
-    const char *name = slash ? slash + 1 : program;
 
-    return strcmp(name, "tini") == 0 || strcmp(name, "tini-static") == 0 ||
-           strcmp(name, "docker-init") == 0;
+    return name_index(slash ? slash + 1 : program, names) >= 0;
+}
+
+static bool is_tini(const char *program)
+{
+    return is_named(program, (const char *const[]){"tini", "tini-static", "docker-init", NULL});
+}
+
+/* As docker-init around an image's own lastcall, taking its variables would run each hook twice. */
+static bool wraps_lastcall(const struct config *config)
+{
+    return config->as_tini && config->argv &&
+           is_named(config->argv[0], (const char *const[]){"lastcall", "lastcall-static", NULL});
 }
 
 static void take_tini_defaults(struct config *config)
@@ -76,6 +86,8 @@ static void check_forgotten_commands(struct config *config)
 
 void config_load(struct config *config, char *const *argv, char *const *environment)
 {
+    static char *const nothing[] = {NULL};
+
     *config = (struct config){.as_tini = argv[0] && is_tini(argv[0])};
     settings_reset(holder_of_config(config));
     if (config->as_tini)
@@ -83,6 +95,8 @@ void config_load(struct config *config, char *const *argv, char *const *environm
     flags_read(config, argv[0] ? argv + 1 : argv);
     if (config->error_count || config->action == ACTION_HELP || config->action == ACTION_VERSION)
         return;
+    if (wraps_lastcall(config))
+        environment = nothing;
     read_file(config, environment);
     environment_read(config, environment);
 

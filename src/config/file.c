@@ -153,6 +153,7 @@ static void refuse_key(struct parser *parser, struct origin origin, const char *
 {
     struct nearest nearest = {.typed = key};
     const char *elsewhere = NULL;
+    char flag[sizeof(struct setting_name)];
 
     for (const struct setting *setting = parser->holder.table; setting->key; setting++)
         if (strcmp(setting->section, parser->section) == 0)
@@ -160,7 +161,15 @@ static void refuse_key(struct parser *parser, struct origin origin, const char *
     for (const struct setting *setting = settings; setting->key && !elsewhere; setting++)
         if (name_equal(key, setting->key))
             elsewhere = setting->section;
-    if (elsewhere)
+    snprintf(flag, sizeof flag, "--%s", key);
+
+    const struct setting *meant = setting_by_name(&(struct nearest){.typed = flag}, AS_FLAG);
+
+    if (meant && !elsewhere)
+        problem_add(parser->config, PROBLEM_ERROR, &origin,
+                    "'%s' is the flag's name; in the file it is %s under [%s]", key, meant->key,
+                    meant->section);
+    else if (elsewhere)
         problem_add(parser->config, PROBLEM_ERROR, &origin, "[%s] has no key '%s', but [%s] has",
                     parser->section, key, elsewhere);
     else

@@ -30,6 +30,20 @@ millis timeline_pre_stop_timeout(const struct config *config, millis left)
     return left == NEVER ? NEVER : left / 2;
 }
 
+millis timeline_pre_stop_least(const struct config *config)
+{
+    return config->hooks[HOOK_PRE_STOP].command
+               ? millis_min(timeline_drain_time(config) / 2,
+                            timeline_pre_stop_timeout(config, NEVER))
+               : 0;
+}
+
+millis timeline_delay_margin(const struct config *config)
+{
+    return timeline_drain_time(config) +
+           (config->hooks[HOOK_PRE_STOP].wait ? timeline_pre_stop_least(config) : 0);
+}
+
 static void cap(struct config *config, const char *section, const char *key, millis *value,
                 millis most)
 {
@@ -66,17 +80,12 @@ static void fit_grace(struct config *config)
             duration_text(window).text);
 }
 
-/* A long delay gives way to the checkpoint: the hook keeps the length of a sweep at least. */
 static void fit_before_signal(struct config *config)
 {
     struct hook_config *hook = &config->hooks[HOOK_PRE_STOP];
     millis room = config->grace - timeline_drain_time(config);
-    millis kept = 0;
 
-    if (hook->command && hook->wait)
-        kept =
-            millis_min(timeline_drain_time(config) / 2, timeline_pre_stop_timeout(config, NEVER));
-    cap(config, "main", "delay", &config->delay, room - kept);
+    cap(config, "main", "delay", &config->delay, config->grace - timeline_delay_margin(config));
     if (hook->command)
         cap(config, "pre_stop", "timeout", &hook->timeout,
             (hook->wait ? room : config->grace) - config->delay);
@@ -84,14 +93,12 @@ static void fit_before_signal(struct config *config)
 
 static void fit_sequence(struct config *config)
 {
-    millis left = config->grace - config->delay;
+    millis left = config->grace - config->delay - timeline_drain_time(config) / 2;
 
     for (int i = 1; i < config->stop_signal.count; i++) {
         millis *wait = &config->stop_signal.steps[i].wait;
 
-        if (*wait >= left)
-            cap(config, "main", "stop_signal", wait,
-                millis_max(0, left - timeline_drain_time(config) / 2));
+        cap(config, "main", "stop_signal", wait, left);
         left -= *wait;
     }
 }

@@ -8,3 +8,9 @@ millis timeline_drain_time(const struct config *config);
 
 /* The pre-stop hook's timeout when this much of the grace is left, which may be NEVER. */
 millis timeline_pre_stop_timeout(const struct config *config, millis left);
+
+/* What that hook keeps, however long the delay or a running checkpoint would take. */
+millis timeline_pre_stop_least(const struct config *config);
+
+/* The delay ends at least this long before the deadline. */
+millis timeline_delay_margin(const struct config *config);

@@ -149,7 +149,9 @@ static void send_next_signal(struct run *run)
 {
     const struct signal_sequence *sequence = &run->config->stop_signal;
     struct drain *drain = &run->drain;
-    birth mark = workload_exists(run) ? tree_mark() : 0;
+    bool exists = workload_exists(run);
+    /* What a hook or a sidecar has started may yet become workload. */
+    birth mark = exists || job_any_active(run) ? tree_mark() : 0;
 
     if (sequence->count)
         drain->signal = sequence->steps[drain->step].signal;
@@ -158,6 +160,7 @@ static void send_next_signal(struct run *run)
     if (drain->step++ == 0)
         drain->first_mark = mark;
     drain->sent |= signal_bit(drain->signal);
+    drain->killed |= exists && drain->signal == SIGKILL;
     drain->step_time = run->now;
     drain->swept = false;
     drain->next_look = run->now;
@@ -178,11 +181,9 @@ static millis next_signal_time(const struct run *run)
     if (run->drain.step >= sequence->count)
         return NEVER;
 
-    millis time = run->drain.step_time + sequence->steps[run->drain.step].wait;
-
     /* Where the hooks have used up the wait, the signal still gets a chance to work. */
-    return time < run->stop.deadline ? time
-                                     : run->stop.deadline - timeline_drain_time(run->config) / 2;
+    return millis_min(run->drain.step_time + sequence->steps[run->drain.step].wait,
+                      before(run->stop.deadline, timeline_drain_time(run->config) / 2));
 }
 
 static millis sweep_time(const struct run *run)

@@ -119,7 +119,7 @@ enum hook_result hook_tend(struct run *run, enum hook_kind kind, millis cutoff)
 
     if (job_running(&hook->job) && reached(run, millis_min(hook->cutoff, cutoff))) {
         hook->timed_out = true;
-        job_kill(run, &hook->job);
+        job_kill_session(run, &hook->job);
     }
     if (!job_ended(run, &hook->job))
         return HOOK_NO_RESULT;
@@ -133,6 +133,6 @@ void hook_cancel(struct run *run, enum hook_kind kind)
 
     if (job_running(&hook->job)) {
         hook->cancelled = true;
-        job_kill(run, &hook->job);
+        job_kill_session(run, &hook->job);
     }
 }

@@ -71,12 +71,16 @@ void hooks_interrupt_pre_start(struct run *run)
 /* The time at which the stop, if there is one, needs the hook to be gone. */
 static millis stop_cutoff(const struct run *run, enum hook_kind kind)
 {
+    millis pre_stop =
+        run->config->hooks[HOOK_PRE_STOP].wait ? stop_signal_due(run) : run->stop.deadline;
+
     switch (kind) {
     case HOOK_PRE_START:
         return run->stop.deadline;
     case HOOK_PRE_STOP:
+        return pre_stop;
     case HOOK_CHECKPOINT:
-        return run->config->hooks[HOOK_PRE_STOP].wait ? stop_signal_due(run) : run->stop.deadline;
+        return before(pre_stop, run->main.pid ? timeline_pre_stop_least(run->config) : 0);
     case HOOK_POST_STOP:
         return run->config->sidecar_count ? before(run->stop.final_limit, run->config->reserve / 2)
                                           : stop_last_kill(run);

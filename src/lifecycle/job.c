@@ -97,9 +97,36 @@ void job_kill(struct run *run, struct job *job)
     wake_by(run, run->now + RECHECK);
 }
 
+static bool is_outside(void *job, pid_t pid, pid_t session)
+{
+    (void)pid;
+    return session != ((const struct job *)job)->pid;
+}
+
+/* timeout(1) and a shell with job control make groups of their own inside the session. */
+void job_kill_session(struct run *run, struct job *job)
+{
+    struct process_list list;
+
+    job_kill(run, job);
+    tree_list(is_outside, job, &list);
+    for (size_t i = 0; i < list.count; i++)
+        if (list.items[i].group != job->pid)
+            process_signal_group(list.items[i].group, SIGKILL);
+}
+
 bool job_running(const struct job *job)
 {
     return job->active && !job->exited && job->give_up == NEVER;
+}
+
+bool job_lingers(struct run *run, const struct job *job)
+{
+    bool lingers = job->active && job->exited && job->give_up == NEVER &&
+                   process_signal_group(job->pid, 0) != ESRCH;
+
+    wake_by(run, lingers ? run->now + RECHECK : NEVER);
+    return lingers;
 }
 
 bool job_ended(struct run *run, struct job *job)

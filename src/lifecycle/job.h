@@ -31,8 +31,14 @@ void job_signal(struct run *run, const struct job *job, int signal);
 /* Kills the job's whole group. Later calls do nothing. */
 void job_kill(struct run *run, struct job *job);
 
+/* The same, and then the other groups of its session. */
+void job_kill_session(struct run *run, struct job *job);
+
 /* Whether the job is active, and has neither exited nor been killed. */
 bool job_running(const struct job *job);
+
+/* Whether the job has exited unkilled, and its group lives on. If so, the loop will look again. */
+bool job_lingers(struct run *run, const struct job *job);
 
 /* True once, when the job ends: it has exited, and if it was killed, so has its group. */
 bool job_ended(struct run *run, struct job *job);

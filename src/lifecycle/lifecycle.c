@@ -8,6 +8,7 @@
 #include "lifecycle/lifecycle.h"
 
 #include "common/clock.h"
+#include "config/timeline.h"
 #include "lifecycle/arrivals.h"
 #include "lifecycle/deadline.h"
 #include "lifecycle/drain.h"
@@ -71,7 +72,8 @@ static bool at_once(struct run *run)
 
 static millis delay_ends(const struct run *run)
 {
-    return millis_min(run->stop.began + run->config->delay, stop_signal_due(run));
+    return millis_min(run->stop.began + run->config->delay,
+                      before(run->stop.deadline, timeline_delay_margin(run->config)));
 }
 
 static millis deadline(const struct run *run)

@@ -84,7 +84,7 @@ void main_forward(struct run *run, int signal)
         return;
     send_forwarded(run, target_for(run->main.pid, run->config->forward_to == FORWARD_GROUP),
                    signal);
-    if (signal == SIGQUIT || signal == SIGWINCH || signal == SIGUSR1) {
+    if (signal == SIGQUIT || signal == SIGWINCH || signal == SIGUSR1 || signal == SIGTERM) {
         run->main.suspect_signal = signal;
         run->main.suspect_time = run->now;
     }
@@ -100,7 +100,8 @@ static void warn_of_stop_signal(const struct run *run)
         log_event(
             SEVERITY_WARNING, "config_warning", FIELDS(SIGNAL(process->suspect_signal)),
             "the main process exited soon after a forwarded %s, so the pre-stop hook was skipped; "
-            "if that is the image's STOPSIGNAL, add it to stop_on",
+            "if that is the image's STOPSIGNAL, add it to stop_on, and set stop_signal to what the "
+            "program handles",
             signal_name(process->suspect_signal).text);
 }
 

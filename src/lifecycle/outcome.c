@@ -7,9 +7,14 @@
 
 #include <stdio.h>
 
+static bool needed_sigkill(const struct run *run)
+{
+    return run->workload.killed || run->drain.killed;
+}
+
 const char *outcome_name(const struct run *run)
 {
-    if (run->workload.killed)
+    if (needed_sigkill(run))
         return "killed";
     return run->main.started ? "drained" : "not_started";
 }
@@ -43,10 +48,11 @@ int outcome_report(const struct run *run)
 
     snprintf(message, sizeof message, "%s; exiting with %d",
              workload->killed    ? "the workload was killed at the deadline"
+             : run->drain.killed ? "the workload got the SIGKILL of stop_signal"
              : run->main.started ? "the workload has ended"
                                  : "the main process was never started",
              status);
-    log_finish(workload->killed ? SEVERITY_WARNING : SEVERITY_INFO,
+    log_finish(needed_sigkill(run) ? SEVERITY_WARNING : SEVERITY_INFO,
                FIELDS(TEXT("reason", stop_reason_name(run)), TEXT("outcome", outcome_name(run)),
                       NUMBER("exit_code", status),
                       NUMBER_IF(workload->margin != NEVER, "margin_ms",

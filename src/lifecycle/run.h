@@ -97,6 +97,7 @@ struct drain {
     int step;        /* how many signals of the sequence have gone out */
     int signal;      /* the latest of them */
     signal_set sent; /* all that the main process has been sent in this stop */
+    bool killed;     /* the sequence has come to a SIGKILL */
     millis step_time;
     birth first_mark; /* processes born after the first signal are spared */
     birth sweep_mark;

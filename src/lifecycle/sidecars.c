@@ -2,6 +2,7 @@
 
 #include "lifecycle/job.h"
 #include "lifecycle/report.h"
+#include "lifecycle/send.h"
 #include "lifecycle/stop.h"
 #include "lifecycle/workload.h"
 
@@ -18,8 +19,7 @@ static void launch(struct run *run, struct job *job, int slot, const struct side
     struct variables variables;
 
     variables_begin(&variables);
-    /* Before the workload there is nothing to lose by waiting, and a missing program shows at once.
-     */
+    /* Before the workload nothing is lost by waiting, and a missing program shows at once. */
     job_start(run, job,
               &(struct launch){.slot = slot,
                                .command = command,
@@ -99,7 +99,10 @@ void sidecars_bring_up(struct run *run)
         all->ready_count++;
         wake_by(run, run->now);
     } else if (reached(run, after(all->waiting_since, config->ready_timeout))) {
-        give_up(run, config->name, "was not ready within its ready_timeout");
+        give_up(run, config->name,
+                all->probe.active && run->now - all->probe.started > PROBE_INTERVAL
+                    ? "was not ready within its ready_timeout: its ready command is still running"
+                    : "was not ready within its ready_timeout");
     }
 }
 
@@ -135,6 +138,33 @@ static millis rest(int restarts)
     return restarts < 8 ? millis_min(FIRST_REST << restarts, LONGEST_REST) : LONGEST_REST;
 }
 
+/* The end of this sidecar's share of the time that was left when its turn came. */
+static millis kill_time(const struct run *run, int index)
+{
+    millis since = run->sidecars.each[index].since;
+    millis last = stop_last_kill(run);
+    int sharing = 1;
+
+    for (int i = 0; i < index; i++)
+        sharing += run->sidecars.each[i].state != SIDECAR_DOWN;
+    return since + (last == NEVER ? FALLBACK_GRACE : (last - since) / sharing);
+}
+
+/* A shell dies of the stop signal at once, while the program behind it is still flushing. */
+static bool is_finishing(struct run *run, int index)
+{
+    const struct sidecar *sidecar = &run->sidecars.each[index];
+    const struct job *job = &sidecar->job;
+
+    if (sidecar->state != SIDECAR_STOPPING || !WIFSIGNALED(job->status) ||
+        WTERMSIG(job->status) != run->config->sidecars[index].stop_signal || !job_lingers(run, job))
+        return false;
+    if (!reached(run, kill_time(run, index)))
+        return true;
+    send_signal(run, (struct target){TO_GROUP, job->pid}, SIGKILL);
+    return false;
+}
+
 void sidecars_tend(struct run *run)
 {
     if (stopping(run) && run->sidecars.probe.active) {
@@ -144,6 +174,8 @@ void sidecars_tend(struct run *run)
     for (int i = 0; i < run->config->sidecar_count; i++) {
         struct sidecar *sidecar = &run->sidecars.each[i];
 
+        if (is_finishing(run, i))
+            continue;
         /* What is left of a sidecar's group goes with it. */
         if (sidecar->job.exited)
             job_kill(run, &sidecar->job);
@@ -155,18 +187,6 @@ void sidecars_tend(struct run *run)
             start(run, i);
         }
     }
-}
-
-/* The end of this sidecar's share of the time that was left when its turn came. */
-static millis kill_time(const struct run *run, int index)
-{
-    millis since = run->sidecars.each[index].since;
-    millis last = stop_last_kill(run);
-    int sharing = 1;
-
-    for (int i = 0; i < index; i++)
-        sharing += run->sidecars.each[i].state != SIDECAR_DOWN;
-    return since + (last == NEVER ? FALLBACK_GRACE : (last - since) / sharing);
 }
 
 void sidecars_bring_down(struct run *run)

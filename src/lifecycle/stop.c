@@ -63,8 +63,10 @@ const char *stop_reason_name(const struct run *run)
 
 void stop_extend(struct run *run)
 {
-    millis renewed = millis_min(run->now + bounded_grace(run->config),
-                                before(run->stop.final_limit, run->config->reserve));
+    /* Even inside the reserve, they get half of what is left. */
+    millis latest = millis_max(before(run->stop.final_limit, run->config->reserve),
+                               run->now + (stop_last_kill(run) - run->now) / 2);
+    millis renewed = millis_min(run->now + bounded_grace(run->config), latest);
 
     run->stop.deadline = millis_max(run->stop.deadline, renewed);
 }

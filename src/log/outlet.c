@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -70,19 +71,36 @@ static bool make_private(void)
     return private >= 0;
 }
 
+static int open_named(const char *file, bool follow_links, int flags)
+{
+    if (strcmp(file, "stderr") == 0 || strcmp(file, "stdout") == 0)
+        return strcmp(file, "stdout") == 0 ? STDOUT_FILENO : STDERR_FILENO;
+    return follow_links ? open(file, flags, 0644) : open_without_links(file, flags);
+}
+
 int outlet_open(const char *file, bool follow_links)
 {
-    int flags = OPEN_FLAGS | O_CREAT | O_APPEND;
-    int fd;
+    int fd = open_named(file, follow_links, OPEN_FLAGS | O_CREAT | O_APPEND);
 
-    if (strcmp(file, "stderr") == 0 || strcmp(file, "stdout") == 0)
-        fd = strcmp(file, "stdout") == 0 ? STDOUT_FILENO : STDERR_FILENO;
-    else
-        fd = follow_links ? open(file, flags, 0644) : open_without_links(file, flags);
     if (fd < 0)
         return errno;
     descriptor = fd;
     return 0;
+}
+
+int outlet_try(const char *file, bool follow_links)
+{
+    int fd = open_named(file, follow_links, O_PATH | O_CLOEXEC);
+    char path[PATH_MAX];
+
+    if (fd < 0 && errno != ENOENT)
+        return errno;
+    if (fd > STDERR_FILENO)
+        close(fd);
+    else if (fd >= 0)
+        return 0;
+    snprintf(path, sizeof path, "%s", file);
+    return access(fd < 0 ? dirname(path) : path, W_OK) == 0 ? 0 : errno;
 }
 
 /* Left until the first use, which on most runs is after the main process has been started. */

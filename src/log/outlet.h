@@ -7,6 +7,9 @@
 /* Opens "stderr", "stdout" or a path to append to. Returns 0 or an errno value. */
 int outlet_open(const char *file, bool follow_links);
 
+/* What outlet_open would return, without making or opening the file. */
+int outlet_try(const char *file, bool follow_links);
+
 int outlet_descriptor(void);
 
 /* One write call. Returns the bytes taken, 0 if there is no room now, or -1 if they are lost. */

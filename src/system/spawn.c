@@ -56,8 +56,7 @@ static void build_environment(const struct launch *launch, const struct account 
         if (variable_is_for_children(*entry) || (account && starts_with(*entry, "HOME=")))
             continue;
         *end++ = *entry;
-        /* Socket activation names the process that the descriptors are for. The child fills it in.
-         */
+        /* Socket activation names the process that gets the descriptors. The child fills it in. */
         if (launch->is_main && starts_with(*entry, LISTEN_PID) &&
             strtol(*entry + strlen(LISTEN_PID), NULL, 10) == getpid())
             end[-1] = listen_pid;
@@ -102,8 +101,7 @@ static _Noreturn void run_child(const struct launch *launch, char *const *argv,
 static pid_t start_child(const struct launch *launch, char *const *argv, char *const *environment,
                          const struct account *account)
 {
-    /* NOLINTBEGIN(*-vfork, *.Vfork, *.vfork): the child writes only what is there for it to write
-     */
+    /* NOLINTBEGIN(*-vfork, *.Vfork, *.vfork): the child writes only what is meant for it */
     pid_t pid = launch->wait ? vfork() : fork();
 
     if (pid == 0)

@@ -89,6 +89,7 @@ MISTAKES = [
     ("timeout = 1s", "[main] has no key 'timeout', but [pre_start] has"),
     ("grace = soon", "expected a duration"),
     ("grace = 9s", "grace is set twice, first on line 3"),
+    ("pre_stop = flush", "in the file it is command under [pre_stop]"),
     ("delay = 1,5s", "with a point"),
     ("reserve = 100ms", "200ms at least"),
     ("max_runtime = 0", "write off"),
@@ -303,3 +304,10 @@ def test_version(reader):
     assert run.wait() == 0 and run.lines == [
         f"lastcall {reader('true').event('started')['version']}"
     ]
+
+
+@pytest.mark.parametrize("path, warned", [("log", False), ("stdout", False), ("no/log", True)])
+def test_check_tries_the_log_without_making_it(reader, tmp_path, path, warned):
+    run = reader("--check", "--log-file", path, "true")
+    assert run.wait() == 0 and not (tmp_path / path).exists()
+    assert any("cannot open the log" in line for line in run.lines) == warned

@@ -311,3 +311,10 @@ def test_a_heartbeat_timeout_across_a_freeze_is_no_failure(lastcall, tmp_path):
     assert run.event("stalled", severity="WARNING")["duration_ms"] >= 2000
     assert run.stop() == 0
     assert "frozen" in run.event("hook_finished", result="timeout")["message"]
+
+
+def test_a_timeout_kills_the_other_groups_of_the_hook_s_session(lastcall):
+    hook = f"sh -c 'timeout 60 {command('ignore TERM touch up hang')}; :'"
+    run = lastcall("--pre-stop", hook, "--pre-stop-timeout=1s", *child("say ready hang"))
+    run.said("ready")
+    assert run.stop() == 143 and run.event("shutdown_complete")["outcome"] == "drained"

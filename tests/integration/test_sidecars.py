@@ -64,6 +64,7 @@ def test_a_sidecar_that_never_gets_ready_ends_the_run(lastcall):
 def test_a_probe_that_hangs_or_is_missing_runs_out_of_time(lastcall, probe, failures):
     run = lastcall(*WORKER, ini=sidecar("one", "hang", ready=probe, ready_timeout="1s"))
     assert run.wait() == 123 and len(run.all("start_failed")) == failures
+    assert failures or "still running" in run.messages("sidecar_failed")
 
 
 def test_a_missing_sidecar_never_lets_the_workload_start(lastcall):
@@ -104,8 +105,15 @@ def test_a_sidecar_that_ignores_term_is_killed_and_leaves_the_next_its_share(las
     assert run.lines[-1] == "one down" and run.event("shutdown_complete")["outcome"] == "drained"
 
 
+def test_a_sidecar_behind_a_shell_may_finish(lastcall):
+    script = "{ handle TERM touch one await sleep 200 say flushed } hang"
+    run = lastcall(*child("exit 0"), ini=sidecar("one", script))
+    assert run.wait() == 0 and run.lines == ["one got TERM", "one flushed"]
+
+
 def test_what_is_left_of_a_sidecar_s_group_is_killed(lastcall):
-    run = lastcall(*child("exit 0"), ini=sidecar("one", "{ ignore TERM touch one hang } hang"))
+    script = "handle TERM { ignore TERM touch one hang } await"
+    run = lastcall(*child("exit 0"), ini=sidecar("one", script))
     assert run.wait() == 0
     run.event("process_exited", role="orphan", signal="SIGKILL")
     assert run.event("shutdown_complete")["outcome"] == "drained"

@@ -78,6 +78,15 @@ def test_under_its_name_an_ignored_term_stays_ignored(lastcall):
     assert run.wait() == 0 and run.lines == ["lived"]
 
 
+def test_around_another_lastcall_it_leaves_the_variables_to_that_one(shipped):
+    run = shipped(
+        "--", shipped.binary, "true", name="docker-init", env={"LASTCALL_PRE_START": "echo claim"}
+    )
+    assert run.wait() == 0 and run.lines == ["claim"]
+    run = shipped("--", "true", name="docker-init", env={"LASTCALL_PRE_START": "echo claim"})
+    assert run.wait() == 0 and run.lines == ["claim"]
+
+
 def test_w_warns_of_each_orphan(lastcall):
     run = lastcall("-w", *child("orphans 2 hang"), name="tini")
     assert run.event("process_exited", 2, role="orphan")["severity"] == "WARNING"

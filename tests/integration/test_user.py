@@ -109,6 +109,11 @@ def test_the_log_is_not_opened_through_a_link(reader, accounts, tmp_path, path, 
     assert ("symbolic link" in run.messages("config_error")) == (status != 0)
 
 
+def test_check_warns_of_dev_stdout_and_shows_what_works(reader, accounts):
+    run = reader("--check", "--user=app", "--log-file=/dev/stdout", "true", **accounts)
+    assert run.wait() == 0 and run.after("warning: ").endswith("without /dev/")
+
+
 def test_check_tries_commands_as_the_user(reader, accounts, tmp_path):
     (tmp_path / "child").chmod(0o700)
     assert reader("--check", "./child", **accounts).wait() == 0

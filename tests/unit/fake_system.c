@@ -121,8 +121,7 @@ void loop_collect(const struct loop_listener *listener)
         listener->exit(listener->context, pid, status);
 }
 
-/* As the real loop does, it wakes for a signal, for a child's exit, or at `until`, and no sooner.
- */
+/* Like the real loop, it wakes for a signal, for a child's exit, or at `until`, and no sooner. */
 void loop_wait(millis until, const struct loop_listener *listener)
 {
     log_flush(0);

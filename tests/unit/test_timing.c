@@ -147,11 +147,12 @@ TEST(a_probe_is_tried_every_100_ms_until_the_timeout)
 
 TEST(a_sequence_counts_each_wait_from_the_signal_before)
 {
-    stopped_at(1000, "command = main deaf\nstop_signal = TERM 2s INT 5s QUIT\n[pre_stop]\ncommand "
-                     "= flush life=3000");
+    stopped_at(1000,
+               "command = main deaf\nstop_signal = TERM 2s INT 3.9s QUIT\n[pre_stop]\ncommand "
+               "= flush life=3000");
     assert_int_equal(signalled_at("main", SIGTERM), 4000);
     assert_int_equal(signalled_at("main", SIGINT), 6000);
-    /* 11000 would be past the deadline. */
+    /* 9900 would leave it no time to work. */
     assert_int_equal(signalled_at("main", SIGQUIT), 9000);
 }
 
@@ -164,12 +165,59 @@ TEST(a_checkpoint_that_hangs_gets_the_pre_stop_timeout_and_the_hook_follows)
     assert_int_equal(started_at("save", 2), -1);
 }
 
+TEST(a_checkpoint_that_hangs_leaves_the_hook_a_sweep)
+{
+    stopped_at(1500, "command = main\n[checkpoint]\ncommand = save\nevery = 1s\n"
+                     "[pre_stop]\ncommand = flush\ntimeout = 7s");
+    assert_int_equal(started_at("flush", 1), 7500);
+    assert_int_equal(signalled_at("main", SIGTERM), 8500);
+}
+
+TEST(with_grace_off_a_long_delay_leaves_the_hook_a_sweep)
+{
+    fake_run("command = main\ngrace = off\ndelay = 1m\nmax_runtime = 1s\n"
+             "[pre_stop]\ncommand = flush");
+    assert_int_equal(started_at("flush", 1), 1000 + 6000);
+}
+
 TEST(a_required_hook_that_gets_no_time_has_failed)
 {
-    assert_int_equal(stopped_at(1500, "command = main\n[checkpoint]\ncommand = save\nevery = 1s\n"
-                                      "[pre_stop]\ncommand = flush\ntimeout = 7s\nrequired = yes"),
-                     123);
-    assert_int_equal(logged_at("hook_finished", "no time left"), 8500);
+    fake_freeze(1600, 7000);
+    assert_int_equal(
+        stopped_at(1500, "command = main\ndelay = 1s\n[pre_stop]\ncommand = flush\nrequired = yes"),
+        123);
+    assert_int_equal(logged_at("hook_finished", "no time left"), 8600);
+}
+
+TEST(what_an_interrupted_hook_leaves_is_told_at_once)
+{
+    fake_fork(10, "claim", "helper session");
+    stopped_at(1000, "command = main\n[pre_start]\ncommand = claim term=100");
+    assert_int_equal(signalled_at("helper", SIGTERM), 1100);
+}
+
+TEST(what_a_hook_leaves_inside_the_reserve_is_still_told)
+{
+    fake_fork(2500, "release", "upload session term=100");
+    assert_int_equal(stopped_at(1000, "command = main\ngrace = 1s\nreserve = 5s\n"
+                                      "[post_stop]\ncommand = release life=2000"),
+                     143);
+    /* It is late, so it is spared until a sweep before its new deadline. */
+    assert_int_equal(signalled_at("upload", SIGTERM), 3000 + 1000 - 250);
+}
+
+TEST(a_sigkill_in_the_sequence_is_no_drain)
+{
+    fake_fork(10, "main", "kid deaf");
+    assert_int_equal(stopped_at(1000, "command = main term=1\nstop_signal = TERM 1s KILL"), 0);
+    assert_non_null(strstr(last_log_line(), "\"outcome\":\"killed\""));
+}
+
+TEST(the_group_of_a_sidecar_that_died_of_its_signal_keeps_its_share)
+{
+    fake_fork(10, "shell", "shipper deaf");
+    stopped_at(1000, "command = main\n[sidecar a]\ncommand = shell");
+    assert_in_range(signalled_at("shipper", SIGKILL), 10850, 10900);
 }
 
 TEST(only_heartbeat_failures_in_a_row_count)
@@ -292,6 +340,12 @@ RUN_TESTS(CASE(the_default_timeline), CASE(a_hook_that_will_not_die_does_not_hol
           CASE(a_probe_is_tried_every_100_ms_until_the_timeout),
           CASE(a_sequence_counts_each_wait_from_the_signal_before),
           CASE(a_checkpoint_that_hangs_gets_the_pre_stop_timeout_and_the_hook_follows),
+          CASE(a_checkpoint_that_hangs_leaves_the_hook_a_sweep),
+          CASE(with_grace_off_a_long_delay_leaves_the_hook_a_sweep),
+          CASE(what_an_interrupted_hook_leaves_is_told_at_once),
+          CASE(what_a_hook_leaves_inside_the_reserve_is_still_told),
+          CASE(a_sigkill_in_the_sequence_is_no_drain),
+          CASE(the_group_of_a_sidecar_that_died_of_its_signal_keeps_its_share),
           CASE(a_required_hook_that_gets_no_time_has_failed),
           CASE(only_heartbeat_failures_in_a_row_count),
           CASE(with_failures_off_the_heartbeat_never_starts_a_stop),
