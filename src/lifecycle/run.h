@@ -25,7 +25,7 @@ enum reason {
 struct stop {
     enum reason reason;
     int signal; /* that asked for it, or 0 */
-    millis began, deadline, final_limit;
+    millis began, grace, deadline, final_limit;
     int signals_logged, orphans_logged, repeats_logged;
 };
 

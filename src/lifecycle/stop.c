@@ -27,6 +27,20 @@ static millis bounded_grace(const struct config *config)
     return config->grace == NEVER ? FALLBACK_GRACE : config->grace;
 }
 
+static void announce(const void *context)
+{
+    const struct stop *stop = context;
+    millis grace = stop->grace;
+
+    log_event(SEVERITY_INFO, "shutdown_requested",
+              FIELDS(TEXT("reason", reasons[stop->reason].name), SIGNAL(stop->signal),
+                     NUMBER_IF(grace != NEVER, "grace_ms", grace)),
+              "%s%s; stopping %s%s", reasons[stop->reason].words,
+              stop->signal ? signal_name(stop->signal).text : "",
+              grace == NEVER ? "with no deadline" : "within ",
+              grace == NEVER ? "" : duration_text(grace).text);
+}
+
 void stop_request(struct run *run, enum reason reason, int signal)
 {
     const struct config *config = run->config;
@@ -45,15 +59,11 @@ void stop_request(struct run *run, enum reason reason, int signal)
     stop->reason = reason;
     stop->signal = signal;
     stop->began = run->now;
+    stop->grace = grace;
     log_stop_began(run->now);
+    /* The stop signal does not wait for this line to be made. */
     if (reasons[reason].words)
-        log_event(SEVERITY_INFO, "shutdown_requested",
-                  FIELDS(TEXT("reason", reasons[reason].name), SIGNAL(signal),
-                         NUMBER_IF(grace != NEVER, "grace_ms", grace)),
-                  "%s%s; stopping %s%s", reasons[reason].words,
-                  signal ? signal_name(signal).text : "",
-                  grace == NEVER ? "with no deadline" : "within ",
-                  grace == NEVER ? "" : duration_text(grace).text);
+        log_later(announce, stop);
 }
 
 const char *stop_reason_name(const struct run *run)

@@ -22,6 +22,10 @@ static struct json labels = {labels_text, sizeof labels_text, 0, false};
 static char instance[17];
 static millis stop_began = NEVER;
 static int64_t unreported_drops;
+static struct {
+    void (*logger)(const void *context);
+    const void *context;
+} later;
 
 void log_start(bool for_cloud_logging)
 {
@@ -131,6 +135,21 @@ static void queue_line(enum severity severity, const char *event, const struct f
     queue_add(text, line.length);
 }
 
+void log_later(void (*logger)(const void *context), const void *context)
+{
+    later.logger = logger;
+    later.context = context;
+}
+
+static void catch_up(void)
+{
+    void (*logger)(const void *context) = later.logger;
+
+    later.logger = NULL;
+    if (logger)
+        logger(later.context);
+}
+
 void log_event(enum severity severity, const char *event, const struct field *fields,
                const char *format, ...)
 {
@@ -139,6 +158,7 @@ void log_event(enum severity severity, const char *event, const struct field *fi
 
     if (!log_wants(severity))
         return;
+    catch_up();
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
@@ -154,6 +174,7 @@ static void queue_drop_report(void)
 
 bool log_flush(millis patience)
 {
+    catch_up();
     if (!queue_flush(patience))
         return false;
 
@@ -175,6 +196,7 @@ bool log_flush(millis patience)
 void log_finish(enum severity severity, const struct field *fields, const char *message,
                 millis patience)
 {
+    catch_up();
     if (!queue_flush(patience / 2) && log_wants(severity))
         queue_discard();
     unreported_drops += queue_take_dropped();

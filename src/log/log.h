@@ -52,6 +52,9 @@ __attribute__((format(printf, 4, 5))) void log_event(enum severity severity, con
                                                      const struct field *fields, const char *format,
                                                      ...);
 
+/* Has `logger` called just before the next line or flush, so that its own line comes first. */
+void log_later(void (*logger)(const void *context), const void *context);
+
 /* Writes what can be written within `patience`. Returns whether nothing is left. */
 bool log_flush(millis patience);
 

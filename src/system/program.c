@@ -212,15 +212,13 @@ void program_exec(char *const *argv, char *const *environment, struct start_fail
     execve(path, argv, environment);
 
     int error = errno;
-    /* Kept apart, since anything in *failure means failure even if the shell then starts. */
-    struct start_failure found = {0};
 
-    inspect(path, &found);
-    if (!found.status && error == ENOEXEC)
+    failure->status = 0;
+    inspect(path, failure);
+    if (!failure->status && error == ENOEXEC)
         exec_as_script(path, argv, environment);
-    if (!found.status)
-        start_failure_set(&found, STATUS_CANNOT_RUN, "%s", strerror(error));
-    *failure = found;
+    if (!failure->status)
+        start_failure_set(failure, STATUS_CANNOT_RUN, "%s", strerror(error));
 }
 
 bool program_check(const char *name, struct start_failure *failure)

@@ -11,26 +11,41 @@
 #include "system/user.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define LISTEN_PID "LISTEN_PID="
 
-/* Shared with the children, which report through it without a descriptor or a wait. */
-static struct start_failure *failures;
+struct report {
+    int slot;
+    struct start_failure failure;
+};
 
+/* One pipe, on which any child says why its program did not start. Nobody waits on it. */
+static int reports[2];
+static bool failed[SPAWN_SLOTS];
+static LARGE struct start_failure failures[SPAWN_SLOTS];
+
+static bool inherited_dropped;
 static char listen_pid[32];
 static LARGE struct words words;
 
 bool spawn_prepare(void)
 {
+    return pipe2(reports, O_CLOEXEC | O_NONBLOCK) == 0;
+}
 
-    failures = mmap(NULL, SPAWN_SLOTS * sizeof *failures, PROT_READ | PROT_WRITE,
-                    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    return failures != MAP_FAILED;
+static void read_reports(void)
+{
+    struct report report;
+
+    while (read(reports[0], &report, sizeof report) == sizeof report) {
+        failures[report.slot] = report.failure;
+        failed[report.slot] = true;
+    }
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -51,7 +66,6 @@ static size_t environment_size(void)
 static void build_environment(const struct launch *launch, const struct account *account,
                               char **end)
 {
-
     for (char **entry = environ; *entry; entry++) {
         if (variable_is_for_children(*entry) || (account && starts_with(*entry, "HOME=")))
             continue;
@@ -72,7 +86,8 @@ static void build_environment(const struct launch *launch, const struct account 
 static _Noreturn void run_child(const struct launch *launch, char *const *argv,
                                 char *const *environment, const struct account *account)
 {
-    struct start_failure *failure = &failures[launch->slot];
+    struct report report = {.slot = launch->slot};
+    struct start_failure *failure = &report.failure;
 
     if (launch->is_main) {
         setpgid(0, 0);
@@ -80,7 +95,8 @@ static _Noreturn void run_child(const struct launch *launch, char *const *argv,
         snprintf(listen_pid, sizeof listen_pid, LISTEN_PID "%d", getpid());
     } else {
         setsid();
-        descriptors_drop_inherited();
+        if (!inherited_dropped)
+            descriptors_drop_inherited();
     }
 
     int error = user_become(account);
@@ -94,7 +110,7 @@ static _Noreturn void run_child(const struct launch *launch, char *const *argv,
                           strerror(error));
     else
         program_exec(argv, environment, failure);
-    _exit(failure->status);
+    _exit(write(reports[1], &report, sizeof report) > 0 ? failure->status : STATUS_CANNOT_RUN);
 }
 
 /* vfork copies no page tables, and holds lastcall until the child has its group and its program. */
@@ -114,10 +130,10 @@ pid_t spawn(const struct launch *launch)
 {
     struct start_failure *failure = &failures[launch->slot];
     const struct account *account = user_find(launch->user);
-
     char *environment[environment_size()];
 
-    failure->status = 0;
+    read_reports();
+    failed[launch->slot] = true; /* until there is a child */
     build_environment(launch, account, environment);
 
     const char *wrong =
@@ -136,16 +152,19 @@ pid_t spawn(const struct launch *launch)
                           strerror(errno));
         return -1;
     }
+    failed[launch->slot] = false;
     loop_child_started();
     if (launch->is_main) {
         /* An emulator may turn vfork into fork, and the group must exist all the same. */
         setpgid(pid, pid);
         descriptors_drop_inherited();
+        inherited_dropped = true;
     }
     return pid;
 }
 
 const struct start_failure *spawn_failure(int slot)
 {
-    return failures[slot].status ? &failures[slot] : NULL;
+    read_reports();
+    return failed[slot] ? &failures[slot] : NULL;
 }

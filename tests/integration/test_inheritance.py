@@ -135,3 +135,9 @@ def test_started_in_the_background_it_leaves_the_terminal_alone(lastcall, termin
     assert run.wait() == 0
     group, foreground = eventually((tmp_path / "seen").read_text, "the groups").split()
     assert group != foreground
+
+
+def test_a_missing_hook_is_named_however_many_descriptors_were_inherited(lastcall):
+    opener = ["bash", "-c", 'for fd in {3..40}; do eval "exec $fd</dev/null"; done; exec "$@"', "-"]
+    run = lastcall("--post-stop=/no/such/hook", "true", via=opener)
+    assert run.wait() == 0 and "no such file" in run.messages("start_failed")
