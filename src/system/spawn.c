@@ -82,9 +82,12 @@ static void build_environment(const struct launch *launch, const struct account 
     *end = NULL;
 }
 
-/* Signals stay blocked until the group exists, so one that comes early waits and is not lost. */
-static _Noreturn void run_child(const struct launch *launch, char *const *argv,
-                                char *const *environment, const struct account *account)
+/*
+ * Signals stay blocked until the group exists, so one that comes early waits and is not lost.
+ * Returns, with the status to exit with, only if the program did not start.
+ */
+static int run_child(const struct launch *launch, char *const *argv, char *const *environment,
+                     const struct account *account)
 {
     struct report report = {.slot = launch->slot};
     struct start_failure *failure = &report.failure;
@@ -110,7 +113,7 @@ static _Noreturn void run_child(const struct launch *launch, char *const *argv,
                           strerror(error));
     else
         program_exec(argv, environment, failure);
-    _exit(write(reports[1], &report, sizeof report) > 0 ? failure->status : STATUS_CANNOT_RUN);
+    return write(reports[1], &report, sizeof report) > 0 ? failure->status : STATUS_CANNOT_RUN;
 }
 
 /* vfork copies no page tables, and holds lastcall until the child has its group and its program. */
@@ -121,7 +124,7 @@ static pid_t start_child(const struct launch *launch, char *const *argv, char *c
     pid_t pid = launch->wait ? vfork() : fork();
 
     if (pid == 0)
-        run_child(launch, argv, environment, account);
+        _exit(run_child(launch, argv, environment, account));
     /* NOLINTEND(*-vfork, *.Vfork, *.vfork) */
     return pid;
 }
