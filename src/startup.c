@@ -101,9 +101,10 @@ void startup_open_log(struct config *config)
 void startup_prepare_system(struct config *config, pid_t parent)
 {
     terminal_find();
-    if (!loop_open() || !spawn_prepare())
+    if (!loop_open())
         problem_add(config, PROBLEM_ERROR, NULL, "cannot set up the event loop: %s",
                     strerror(errno));
+    spawn_prepare();
     if (!process_become_reaper(config->parent_death_signal, parent))
         problem_add(config, PROBLEM_WARNING, NULL,
                     "cannot become a subreaper, so an orphan that leaves its process group will "

@@ -25,7 +25,7 @@ struct report {
 };
 
 /* One pipe, on which any child says why its program did not start. Nobody waits on it. */
-static int reports[2];
+static int reports[2] = {-1, -1};
 static bool failed[SPAWN_SLOTS];
 static LARGE struct start_failure failures[SPAWN_SLOTS];
 
@@ -33,9 +33,10 @@ static bool inherited_dropped;
 static char listen_pid[32];
 static LARGE struct words words;
 
-bool spawn_prepare(void)
+/* With no descriptors to spare, a failed start shows only in its exit status. */
+void spawn_prepare(void)
 {
-    return pipe2(reports, O_CLOEXEC | O_NONBLOCK) == 0;
+    (void)!pipe2(reports, O_CLOEXEC | O_NONBLOCK);
 }
 
 static void read_reports(void)
@@ -113,7 +114,8 @@ static int run_child(const struct launch *launch, char *const *argv, char *const
                           strerror(error));
     else
         program_exec(argv, environment, failure);
-    return write(reports[1], &report, sizeof report) > 0 ? failure->status : STATUS_CANNOT_RUN;
+    (void)!write(reports[1], &report, sizeof report);
+    return failure->status;
 }
 
 /* vfork copies no page tables, and holds lastcall until the child has its group and its program. */

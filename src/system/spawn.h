@@ -28,7 +28,7 @@ struct launch {
     bool wait;
 };
 
-bool spawn_prepare(void);
+void spawn_prepare(void);
 
 /* Returns the child's pid, or -1 if there is no child. */
 pid_t spawn(const struct launch *launch);

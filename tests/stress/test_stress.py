@@ -118,6 +118,10 @@ def test_few_descriptors_from_the_start(shipped, limit):
     assert_in_time(run, 0)
 
 
+def test_a_missing_program_has_its_status_with_no_descriptor_to_spare(shipped):
+    assert shipped("/no/such/program", via=["prlimit", "--nofile=4"]).wait() == 127
+
+
 @pytest.mark.parametrize("proc", ["none", "foreign"])
 def test_a_large_tree_without_proc(lastcall, proc):
     run = lastcall(
