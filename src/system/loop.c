@@ -23,10 +23,15 @@ enum { SIGNALS_A_TURN = 16, EXITS_A_TURN = 512 };
 
 enum { ARENA_BYTES = 4096 };
 
+/* A storm is this many turns in a row that reap, each within the gap of the last. In seconds. */
+enum { STORM_TURNS = 16 };
+#define STORM_GAP 0.002
+#define STORM_PAUSE 0.001
+
 static struct ev_loop *loop;
 static ev_io signal_watcher, log_watcher;
 static ev_timer timer;
-static bool childless, more_to_reap;
+static bool childless, reaped, more_to_reap;
 
 /* Waking the loop is all that the watchers are for. */
 static void on_io(struct ev_loop *woken, ev_io *watcher, int events)
@@ -115,11 +120,13 @@ static void reap(const struct loop_listener *listener)
 {
     pid_t pid = 1;
 
+    reaped = false;
     for (int count = 0; pid > 0 && count < EXITS_A_TURN; count++) {
         int status;
 
         pid = waitpid(-1, &status, WNOHANG | __WALL);
         childless = pid < 0 && errno == ECHILD;
+        reaped |= pid > 0;
         if (pid > 0)
             listener->exit(listener->context, pid, status);
     }
@@ -153,6 +160,20 @@ static void set_timer(millis until)
     ev_timer_start(loop, &timer);
 }
 
+/* Waking costs more than reaping, so in a storm of exits libev lets a few gather first. */
+static void pace_storm(void)
+{
+    static ev_tstamp last_turn;
+    static int turns;
+
+    if (!reaped || ev_now(loop) - last_turn > STORM_GAP)
+        turns = 0;
+    else if (turns < STORM_TURNS)
+        turns++;
+    last_turn = ev_now(loop);
+    ev_set_io_collect_interval(loop, turns == STORM_TURNS ? STORM_PAUSE : 0.);
+}
+
 void loop_wait(millis until, const struct loop_listener *listener)
 {
     bool flushed = log_flush(0);
@@ -164,6 +185,7 @@ void loop_wait(millis until, const struct loop_listener *listener)
     else
         ev_io_start(loop, &log_watcher);
     if (!more_to_reap) {
+        pace_storm();
         set_timer(until);
         ev_run(loop, EVRUN_ONCE);
     }
