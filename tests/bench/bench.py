@@ -5,6 +5,7 @@ import random
 import shutil
 import statistics
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -211,6 +212,10 @@ if __name__ == "__main__":
     if not all(words[0] for words in INITS.values()):
         sys.exit("a peer is not installed: run ./bootstrap bench")
     print(f"Linux {os.uname().release}, {os.uname().machine}, {os.cpu_count()} CPUs")
-    for measure in MEASURES:
-        if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            measure()
+    with tempfile.TemporaryDirectory(dir=BUILD) as folder:
+        # How a file came into the page cache shows in its start, so all come the same way.
+        for words in INITS.values():
+            words[0] = shutil.copy(words[0], folder)
+        for measure in MEASURES:
+            if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                measure()
