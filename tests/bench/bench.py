@@ -18,6 +18,13 @@ INITS = {
     "dumb-init": [shutil.which("dumb-init"), "--"],
     "catatonit": [shutil.which("catatonit"), "--"],
 }
+COPIES = tempfile.TemporaryDirectory()
+
+
+def init(name):
+    """Its command, with a new copy of its file: where the page cache holds one shows in its times."""
+    path, *options = INITS[name]
+    return [shutil.copy(path, tempfile.mkdtemp(dir=COPIES.name)), *options]
 
 
 def interleaved(rounds, sample, names=INITS):
@@ -55,7 +62,7 @@ def timed(what, count, words):
 
 def start():
     def sample(name):
-        return timed("start", 21, [*INITS.get(name, []), MEASURE, "noop"])()[1:]
+        return timed("start", 21, [*(init(name) if name in INITS else []), MEASURE, "noop"])()[1:]
 
     samples = interleaved(100, sample, [*INITS, "alone"])
     alone = statistics.median(samples.pop("alone"))
@@ -72,7 +79,7 @@ def latency(what, title):
         title,
         "us",
         1.1,
-        interleaved(100, lambda name: timed(what, 11, [*INITS[name], MEASURE, "wait"])()[1:]),
+        interleaved(100, lambda name: timed(what, 11, [*init(name), MEASURE, "wait"])()[1:]),
     )
 
 
@@ -104,7 +111,7 @@ def cpu_ms(run):
 
 def memory():
     def sample(name):
-        run = supervising(INITS[name], "say ready hang")
+        run = supervising(init(name), "say ready hang")
         size = resident(run)
         run.stop()
         return [size]
@@ -131,7 +138,7 @@ def orphans():
 
     def sample(name):
         run = supervising(
-            INITS[name], "handle USR1 orphans 10 say ready await orphans 20000 say done hang"
+            init(name), "handle USR1 orphans 10 say ready await orphans 20000 say done hang"
         )
         before, size_before = cpu_ms(run), resident(run)
         run.signal("USR1")
@@ -212,10 +219,6 @@ if __name__ == "__main__":
     if not all(words[0] for words in INITS.values()):
         sys.exit("a peer is not installed: run ./bootstrap bench")
     print(f"Linux {os.uname().release}, {os.uname().machine}, {os.cpu_count()} CPUs")
-    with tempfile.TemporaryDirectory(dir=BUILD) as folder:
-        # How a file came into the page cache shows in its start, so all come the same way.
-        for words in INITS.values():
-            words[0] = shutil.copy(words[0], folder)
-        for measure in MEASURES:
-            if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
-                measure()
+    for measure in MEASURES:
+        if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            measure()
