@@ -56,7 +56,7 @@ for CC; do
         AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <ev.h>
 #include <ini.h>
 #include <sys/syscall.h> /* 32-bit musl lacks the name below */]],
-            [[return !ev_loop_new(0) + ini_parse("", 0, 0) + SYS_clock_gettime;]])], [lc_static=yes])
+            [[return !ev_loop_new(0) + ini_parse("", 0, 0) + SYS_timer_settime;]])], [lc_static=yes])
         AC_MSG_RESULT([$lc_static])
         test $lc_static = yes && break 2
     done
