@@ -141,3 +141,16 @@ def test_a_missing_hook_is_named_however_many_descriptors_were_inherited(lastcal
     opener = ["bash", "-c", 'for fd in {3..40}; do eval "exec $fd</dev/null"; done; exec "$@"', "-"]
     run = lastcall("--post-stop=/no/such/hook", "true", via=opener)
     assert run.wait() == 0 and "no such file" in run.messages("start_failed")
+
+
+def test_on_a_terminal_sigtstp_is_no_live_migration(lastcall, terminal):
+    run = lastcall(
+        *child("handle TSTP say ready await"),
+        via=["setsid", "--ctty"],
+        env={"CLOUD_RUN_JOB": "sum"},
+        **terminal.attached,
+    )
+    terminal.expect("ready")
+    run.signal("TSTP")
+    terminal.expect("got TSTP")
+    assert run.wait() == 0

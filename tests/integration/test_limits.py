@@ -112,6 +112,12 @@ def test_a_percentage_of_no_limit_is_a_warning(reader, cgroup):
     assert run.wait() == 0 and "no memory limit" in run.messages("config_warning")
 
 
+def test_a_threshold_that_the_limit_comes_before_is_a_warning(reader, cgroup):
+    cgroup.limit(100 * MIB)
+    run = reader("--stop-at-memory=100MiB", "true", **cgroup.mounted)
+    assert run.wait() == 0 and "not below the memory limit" in run.messages("config_warning")
+
+
 def test_a_threshold_with_no_cgroup_is_a_warning(reader):
     run = reader("--stop-at-memory=1GiB", "true", contain=["--tmpfs", "1m", "/sys/fs/cgroup"])
     assert run.wait() == 0 and "cannot be read" in run.messages("config_warning")

@@ -1,6 +1,6 @@
 """scope = cascade and scope = main, and sequences of stop signals."""
 
-from harness import child, command
+from harness import child, command, eventually
 
 
 def test_cascade_tells_each_process_alone_as_it_is_adopted(lastcall):
@@ -64,6 +64,22 @@ def test_cascade_tells_a_process_whose_stdin_is_the_container_s_pipe(lastcall):
     )
     run.said("ready")
     assert run.stop() == 143
+
+
+def test_cascade_wakes_a_stopped_process_that_it_adopts(lastcall):
+    run = lastcall(
+        "--scope=cascade", "--sweep=off", *child("{ handle TERM pid raise STOP await } hang")
+    )
+    pid = int(run.after("pid "))
+    eventually(lambda: run.status_field("State", run.outer_pids()[pid])[0] == "T", "the stop")
+    assert run.stop() == 143 and "got TERM" in run.lines
+
+
+def test_cascade_tells_each_of_hundreds_once(lastcall):
+    script = "600 { once TERM say ready await sleep 100 say done } hang"
+    run = lastcall("--scope=cascade", "--sweep=off", "--grace=1m", *child(script))
+    run.said("ready", times=600)
+    assert run.stop() == 143 and run.lines.count("done") == 600
 
 
 def test_scope_main_disturbs_nothing_else_before_the_sweep(lastcall):

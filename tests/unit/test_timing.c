@@ -323,6 +323,25 @@ TEST(without_proc_what_a_sidecar_hid_is_still_drained)
     assert_int_equal(signalled_at("hidden", SIGTERM), 9000);
 }
 
+TEST(the_checkpoint_signal_does_nothing_during_a_stop)
+{
+    fake_signal(1500, SIGUSR1);
+    stopped_at(1000, "command = main term=2000\n[checkpoint]\ncommand = save\nsignal = USR1");
+    assert_int_equal(started_at("save", 1), -1);
+    assert_int_equal(signal_count("main", SIGUSR1), 0);
+}
+
+TEST(a_forwarded_signal_is_suspected_of_being_stopsignal_for_one_window)
+{
+    for (millis late = 0; late <= 1; late++) {
+        fake_reset();
+        fake_signal(1000, SIGQUIT);
+        fake_exit(11000 + late, "main", 0);
+        fake_run("command = main deaf\n[pre_stop]\ncommand = flush");
+        assert_int_equal(logged_at("config_warning", "STOPSIGNAL"), late ? -1 : 11000);
+    }
+}
+
 #define CASE(name) cmocka_unit_test_setup(name, reset)
 
 RUN_TESTS(CASE(the_default_timeline), CASE(a_hook_that_will_not_die_does_not_hold_up_the_signal),
@@ -355,4 +374,6 @@ RUN_TESTS(CASE(the_default_timeline), CASE(a_hook_that_will_not_die_does_not_hol
           CASE(the_last_line_pushes_out_those_that_a_full_log_held),
           CASE(a_log_that_stays_full_costs_less_than_100_ms),
           CASE(without_proc_a_subreaper_never_signals_everyone),
-          CASE(without_proc_what_a_sidecar_hid_is_still_drained))
+          CASE(without_proc_what_a_sidecar_hid_is_still_drained),
+          CASE(the_checkpoint_signal_does_nothing_during_a_stop),
+          CASE(a_forwarded_signal_is_suspected_of_being_stopsignal_for_one_window))
