@@ -3,8 +3,6 @@
 
 #include "common/millis.h"
 
-#include <stdio.h>
-
 enum { MOST_SIGNALS = 2 };
 
 struct options {
