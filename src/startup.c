@@ -6,6 +6,7 @@
 #include "config/settings.h"
 #include "log/log.h"
 #include "log/outlet.h"
+#include "system/descriptors.h"
 #include "system/loop.h"
 #include "system/process.h"
 #include "system/spawn.h"
@@ -105,6 +106,8 @@ void startup_prepare_system(struct config *config, pid_t parent)
         problem_add(config, PROBLEM_ERROR, NULL, "cannot set up the event loop: %s",
                     strerror(errno));
     spawn_prepare();
+    if (drops_privilege(config))
+        descriptors_share_output();
     if (!process_become_reaper(config->parent_death_signal, parent))
         problem_add(config, PROBLEM_WARNING, NULL,
                     "cannot become a subreaper, so an orphan that leaves its process group will "

@@ -6,6 +6,7 @@
 #include "config/sources.h"
 #include "config/variables.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,6 +67,16 @@ static void check_checkpoint(struct config *config)
                     signal_name(hook->signal).text);
 }
 
+/* dumb-init's `15:3` changes what is sent. Here it changes what arrives, and so hides the stop. */
+static void check_rewrite(struct config *config)
+{
+    if (config->rewrite.renamed & config->stop_on & signal_bit(SIGTERM) &&
+        !(config->stop_on & signal_bit(config->rewrite.to[SIGTERM])))
+        problem_add(config, PROBLEM_WARNING, config_origin(config, "main", "rewrite"),
+                    "with this rewrite SIGTERM starts no stop; to send the workload another "
+                    "signal, set stop_signal");
+}
+
 /* A hook that has settings but was never given a command is a checkpoint that will not happen. */
 static void check_forgotten_commands(struct config *config)
 {
@@ -111,6 +122,7 @@ void config_load(struct config *config, char *const *argv, char *const *environm
     if (config->error_count)
         return;
     timeline_fit(config);
+    check_rewrite(config);
     check_forgotten_commands(config);
     if (config->action == ACTION_RUN && !config->argv && !config->command)
         problem_add(config, PROBLEM_USAGE, NULL,

@@ -142,9 +142,7 @@ static void describe_signals(const struct config *config, millis time)
     if (sequence->count == 0)
         moment(when, time, "the stop signal", targets[config->scope]);
     for (int i = 0; i < sequence->count; i++) {
-        time += sequence->steps[i].wait;
-        if (time >= config->grace)
-            time = config->grace - timeline_drain_time(config) / 2;
+        time = timeline_signal_time(config, i, time, config->grace);
         moment(when, time, signal_name(sequence->steps[i].signal).text, targets[config->scope]);
     }
 }
@@ -163,6 +161,8 @@ void describe_timeline(const struct config *config)
         moment("at", config->grace - config->sweep, "the sweep signals whatever has not been told",
                "");
     moment("at", config->grace, "the deadline: SIGKILL for what is left", "");
+    if (config->sidecar_count)
+        puts("  then        the sidecars are stopped, once the workload and the hooks are gone");
     moment("by", config->grace + config->reserve - FINAL_MARGIN, "lastcall has exited",
            config->hooks[HOOK_POST_STOP].command ? ", after the post-stop hook" : "");
     if (config->grace_is_guess)

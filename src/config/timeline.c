@@ -44,6 +44,21 @@ millis timeline_delay_margin(const struct config *config)
            (config->hooks[HOOK_PRE_STOP].wait ? timeline_pre_stop_least(config) : 0);
 }
 
+millis timeline_signal_time(const struct config *config, int step, millis previous, millis deadline)
+{
+    const struct signal_sequence *sequence = &config->stop_signal;
+    millis latest = before(deadline, timeline_drain_time(config) / 2);
+    millis room = millis_max(0, before(latest, previous));
+    millis wait = sequence->steps[step].wait;
+    millis wanted = 0;
+
+    for (int i = step; i < sequence->count; i++)
+        wanted += sequence->steps[i].wait;
+    if (wanted > room)
+        wait = (millis)((double)wait * (double)room / (double)wanted);
+    return previous + wait;
+}
+
 static void cap(struct config *config, const char *section, const char *key, millis *value,
                 millis most)
 {
@@ -93,13 +108,14 @@ static void fit_before_signal(struct config *config)
 
 static void fit_sequence(struct config *config)
 {
-    millis left = config->grace - config->delay - timeline_drain_time(config) / 2;
+    millis time = config->delay;
 
     for (int i = 1; i < config->stop_signal.count; i++) {
         millis *wait = &config->stop_signal.steps[i].wait;
 
-        cap(config, "main", "stop_signal", wait, left);
-        left -= *wait;
+        cap(config, "main", "stop_signal", wait,
+            timeline_signal_time(config, i, time, config->grace) - time);
+        time += *wait;
     }
 }
 

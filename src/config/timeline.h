@@ -14,3 +14,10 @@ millis timeline_pre_stop_least(const struct config *config);
 
 /* The delay ends at least this long before the deadline. */
 millis timeline_delay_margin(const struct config *config);
+
+/*
+ * When a step of stop_signal is due, given when the one before went out. Waits that would leave the
+ * last signal less than a sweep all shrink in proportion, so that each signal has time to work.
+ */
+millis timeline_signal_time(const struct config *config, int step, millis previous,
+                            millis deadline);

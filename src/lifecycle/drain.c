@@ -176,14 +176,11 @@ static void send_next_signal(struct run *run)
 
 static millis next_signal_time(const struct run *run)
 {
-    const struct signal_sequence *sequence = &run->config->stop_signal;
+    const struct drain *drain = &run->drain;
 
-    if (run->drain.step >= sequence->count)
+    if (drain->step >= run->config->stop_signal.count)
         return NEVER;
-
-    /* Where the hooks have used up the wait, the signal still gets a chance to work. */
-    return millis_min(run->drain.step_time + sequence->steps[run->drain.step].wait,
-                      before(run->stop.deadline, timeline_drain_time(run->config) / 2));
+    return timeline_signal_time(run->config, drain->step, drain->step_time, run->stop.deadline);
 }
 
 static millis sweep_time(const struct run *run)

@@ -27,7 +27,7 @@ static int exit_status(const struct run *run)
 
     if (process->start_status)
         return process->start_status;
-    if (run->workload.killed && !process->by_itself)
+    if (needed_sigkill(run) && !process->by_itself)
         return STATUS_KILLED;
     if (run->stop.reason == REASON_MAX_RUNTIME)
         return STATUS_MAX_RUNTIME;

@@ -3,11 +3,15 @@
 #include "system/kernel_file.h"
 
 #include <fcntl.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* lastcall's few descriptors took the lowest free numbers, so none lies past a gap this wide. */
 enum { WIDEST_GAP = 8, HIGHEST_GUESS = 65536 };
+
+/* PIPEFS_MAGIC, from a kernel header that musl-gcc does not see. */
+enum { PIPE_FILE_SYSTEM = 0x50495045 };
 
 static struct stat first_stdin;
 
@@ -31,6 +35,16 @@ void descriptors_fill_standard(void)
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)
             open_null_on(fd);
+}
+
+/* Only a pipe with no name is changed, since its mode ends with it. */
+void descriptors_share_output(void)
+{
+    struct statfs system;
+
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fstatfs(fd, &system) == 0 && system.f_type == PIPE_FILE_SYSTEM)
+            fchmod(fd, S_IRUSR | S_IWUSR | S_IWGRP | S_IWOTH);
 }
 
 /* lastcall's own descriptors are close-on-exec, and an inherited one cannot be. */

@@ -7,6 +7,9 @@
 /* Opens /dev/null on any of 0 to 2 that is closed, so that no other file lands there. */
 void descriptors_fill_standard(void);
 
+/* Lets a child that runs as another user open /dev/stdout and /dev/stderr for writing. */
+void descriptors_share_output(void);
+
 /* Swaps stdin for /dev/null, and closes every inherited descriptor above 2. */
 void descriptors_drop_inherited(void);
 

@@ -58,6 +58,11 @@ def test_from_the_tarball(contained, tarball, tmp_path):
     )
 
 
+def test_distcheck(tarball, tmp_path):
+    script = f"tar xf {tarball} --strip-components=1; ./configure -q; make -sj2 distcheck"
+    assert "ready for distribution" in shell(script, tmp_path)
+
+
 def test_from_a_clone_which_the_build_leaves_clean(contained, tmp_path):
     if not (TOP / ".git").exists():
         pytest.skip("this is not a git checkout")

@@ -258,6 +258,7 @@ def test_a_bad_variable_is_an_error_and_an_unknown_one_a_warning(reader):
         ("sweep = 5s", "main.sweep", "2.25s"),
         ("reserve = 10s", "main.reserve", "5s"),
         ("stop_signal = TERM 20s INT", "main.stop_signal", "TERM, 8s, INT"),
+        ("stop_signal = TERM 12s INT 4s KILL", "main.stop_signal", "TERM, 6s, INT, 2s, KILL"),
     ],
 )
 def test_a_time_that_cannot_fit_is_a_warning_and_is_capped(reader, ini, key, capped):
@@ -274,6 +275,8 @@ def test_a_time_that_cannot_fit_is_a_warning_and_is_capped(reader, ini, key, cap
             "the quotes make all of it the program's name",
         ),
         ("[pre_stop]\ntimeout = 1s", "[pre_stop] has no command"),
+        ("rewrite = 15:3", "SIGTERM starts no stop"),
+        ("rewrite = TERM:0", "SIGTERM starts no stop"),
         ("platform = cloud-run-job\ngrace = 20s", "Cloud Run allows"),
     ],
 )
@@ -290,13 +293,24 @@ def test_check_shows_the_timeline_and_the_commands_and_starts_nothing(reader, tm
     )
     assert run.wait() == 0 and [path.name for path in tmp_path.iterdir()] == ["lastcall.ini"]
     stop = run.lines[run.lines.index("The stop:") + 1 : run.lines.index("Commands:") - 1]
-    assert [line.split()[1] for line in stop] == ["0s", "1s", "4.5s", "7s", "8s", "8.9s"]
+    assert [line.split()[1] for line in stop] == ["0s", "1s", "4.5s", "7s", "8s", "the", "8.9s"]
+    assert "the sidecars are stopped" in stop[-2]
     run.said(
         "  [pre_stop] touch: can be run",
         "  [sidecar db] sleep: can be run",
         "  [sidecar db] true: can be run",
     )
     assert "LATER is not set" in run.after("  [post_stop] $LATER: not checked")
+
+
+def test_check_shows_a_sequence_as_it_is_after_the_slowest_hook(reader):
+    run = reader("--check", "--stop-signal=TERM 4s INT 3s KILL", "--pre-stop=true")
+    assert run.wait() == 0
+    assert [line.split()[1:3] for line in run.lines if " goes to " in line] == [
+        ["4.5s", "SIGTERM"],
+        ["6.5s", "SIGINT"],
+        ["8s", "SIGKILL"],
+    ]
 
 
 def test_version(reader):

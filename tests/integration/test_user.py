@@ -1,5 +1,6 @@
 """`user`, on /etc/passwd and /etc/group files of the test's own."""
 
+import os
 import shutil
 
 import pytest
@@ -49,6 +50,18 @@ def identity(home, uid, gid, groups):
 def test_nothing_of_root_is_left(lastcall, accounts, user, expected):
     run = lastcall("--user", user, "--command", f"{SHOW} main", env={"HOME": "/root"}, **accounts)
     assert run.wait() == 0 and run.lines == [f"main {expected}"]
+
+
+def test_the_user_can_write_to_dev_stdout_but_not_read_it(lastcall, accounts):
+    script = "echo out >/dev/stdout; echo err >/dev/stderr; test -r /dev/stdout"
+    run = lastcall("--user=app", "sh", "-c", script, **accounts)
+    assert run.wait() == 1 and sorted(run.lines) == ["err", "out"]
+
+
+def test_the_mode_of_a_named_pipe_on_stdout_is_left_alone(lastcall, accounts, tmp_path):
+    os.mkfifo(tmp_path / "fifo", 0o600)
+    run = lastcall("--user=app", "true", via=["sh", "-c", 'exec "$@" 1<>fifo', "-"], **accounts)
+    assert run.wait() == 0 and (tmp_path / "fifo").stat().st_mode & 0o777 == 0o600
 
 
 def test_every_child_runs_as_the_user_unless_a_sidecar_has_its_own(lastcall, accounts):

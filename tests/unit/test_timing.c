@@ -148,12 +148,20 @@ TEST(a_probe_is_tried_every_100_ms_until_the_timeout)
 TEST(a_sequence_counts_each_wait_from_the_signal_before)
 {
     stopped_at(1000,
-               "command = main deaf\nstop_signal = TERM 2s INT 3.9s QUIT\n[pre_stop]\ncommand "
+               "command = main deaf\nstop_signal = TERM 2s INT 2.5s QUIT\n[pre_stop]\ncommand "
                "= flush life=3000");
     assert_int_equal(signalled_at("main", SIGTERM), 4000);
     assert_int_equal(signalled_at("main", SIGINT), 6000);
-    /* 9900 would leave it no time to work. */
-    assert_int_equal(signalled_at("main", SIGQUIT), 9000);
+    assert_int_equal(signalled_at("main", SIGQUIT), 8500);
+}
+
+TEST(the_waits_that_a_hook_leaves_no_room_for_shrink_together)
+{
+    stopped_at(1000, "command = main deaf\nstop_signal = TERM 6s INT 2s KILL\n"
+                     "[pre_stop]\ncommand = flush life=4000");
+    assert_int_equal(signalled_at("main", SIGTERM), 5000);
+    assert_int_equal(signalled_at("main", SIGINT), 8000);
+    assert_int_equal(signalled_at("main", SIGKILL), 9000);
 }
 
 TEST(a_checkpoint_that_hangs_gets_the_pre_stop_timeout_and_the_hook_follows)
@@ -209,7 +217,7 @@ TEST(what_a_hook_leaves_inside_the_reserve_is_still_told)
 TEST(a_sigkill_in_the_sequence_is_no_drain)
 {
     fake_fork(10, "main", "kid deaf");
-    assert_int_equal(stopped_at(1000, "command = main term=1\nstop_signal = TERM 1s KILL"), 0);
+    assert_int_equal(stopped_at(1000, "command = main term=1\nstop_signal = TERM 1s KILL"), 137);
     assert_non_null(strstr(last_log_line(), "\"outcome\":\"killed\""));
 }
 
@@ -358,6 +366,7 @@ RUN_TESTS(CASE(the_default_timeline), CASE(a_hook_that_will_not_die_does_not_hol
           CASE(ten_seconds_of_life_reset_a_sidecar_s_count),
           CASE(a_probe_is_tried_every_100_ms_until_the_timeout),
           CASE(a_sequence_counts_each_wait_from_the_signal_before),
+          CASE(the_waits_that_a_hook_leaves_no_room_for_shrink_together),
           CASE(a_checkpoint_that_hangs_gets_the_pre_stop_timeout_and_the_hook_follows),
           CASE(a_checkpoint_that_hangs_leaves_the_hook_a_sweep),
           CASE(with_grace_off_a_long_delay_leaves_the_hook_a_sweep),
