@@ -1,5 +1,6 @@
 import functools
 import os
+import signal
 import subprocess
 
 import pytest
@@ -86,6 +87,13 @@ def as_root(tmp_path):
     for folder in [tmp_path, *tmp_path.parents]:
         if "pytest" in str(folder):
             folder.chmod(0o777 if folder == tmp_path else 0o711)
+
+
+def pytest_configure():
+    """Started with & or nohup, the tests would hand ignored signals down to all that they run."""
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_unconfigure(config):

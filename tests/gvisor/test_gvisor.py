@@ -49,14 +49,14 @@ class Sandbox(Run):
                     "process": {
                         "user": {"uid": 0, "gid": 0},
                         "args": [str(word) for word in words],
-                        "cwd": "/tmp",
+                        "cwd": str(folder),
                         "env": [f"{name}={value}" for name, value in ENVIRONMENT.items()],
                     },
                     "root": {"path": "/", "readonly": True},
                     "mounts": [
                         {"destination": "/proc", "type": "proc", "source": "proc"},
                         {
-                            "destination": "/tmp",
+                            "destination": str(folder),
                             "type": "bind",
                             "source": str(folder),
                             "options": ["rbind"],
