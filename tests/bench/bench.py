@@ -22,7 +22,7 @@ COPIES = tempfile.TemporaryDirectory()
 
 
 def init(name):
-    """Its command, with a new copy of its file: where the page cache holds one shows in its times."""
+    """Its command, with a new copy of its file: its place in the page cache shows in its times."""
     path, *options = INITS[name]
     return [shutil.copy(path, tempfile.mkdtemp(dir=COPIES.name)), *options]
 
