@@ -16,9 +16,14 @@ static millis standard_sweep(const struct config *config)
 }
 
 /* Switching the sweep off does not hand the workload's time to the hooks. */
+static millis sweep_length(const struct config *config)
+{
+    return config->sweep == NEVER ? standard_sweep(config) : config->sweep;
+}
+
 millis timeline_drain_time(const struct config *config)
 {
-    return 2 * (config->sweep == NEVER ? standard_sweep(config) : config->sweep);
+    return 2 * sweep_length(config);
 }
 
 millis timeline_pre_stop_timeout(const struct config *config, millis left)
@@ -33,8 +38,7 @@ millis timeline_pre_stop_timeout(const struct config *config, millis left)
 millis timeline_pre_stop_least(const struct config *config)
 {
     return config->hooks[HOOK_PRE_STOP].command
-               ? millis_min(timeline_drain_time(config) / 2,
-                            timeline_pre_stop_timeout(config, NEVER))
+               ? millis_min(sweep_length(config), timeline_pre_stop_timeout(config, NEVER))
                : 0;
 }
 
@@ -47,7 +51,7 @@ millis timeline_delay_margin(const struct config *config)
 millis timeline_signal_time(const struct config *config, int step, millis previous, millis deadline)
 {
     const struct signal_sequence *sequence = &config->stop_signal;
-    millis latest = before(deadline, timeline_drain_time(config) / 2);
+    millis latest = before(deadline, sweep_length(config));
     millis room = millis_max(0, before(latest, previous));
     millis wait = sequence->steps[step].wait;
     millis wanted = 0;

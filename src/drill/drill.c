@@ -135,7 +135,7 @@ static const char *judge(const struct trial *trial, bool second_ended, int verdi
     if (trial->evidence.killed && trial->signal == SIGTERM)
         return "it was still running at lastcall's deadline, and needed lastcall's SIGKILL";
     /* lastcall's status says the same, where its log goes elsewhere. */
-    if (trial->signal == SIGTERM && !trial->missed && trial->status == STATUS_SIGNAL_BASE + SIGKILL)
+    if (trial->signal == SIGTERM && !trial->missed && trial->status == STATUS_KILLED)
         return "it exited with 137 after TERM: it, or a part of it, got a SIGKILL";
     if (!second_ended)
         return "the second worker ran out of time";

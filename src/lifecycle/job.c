@@ -6,7 +6,6 @@
 #include "system/process.h"
 #include "system/tree.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -122,8 +121,8 @@ bool job_running(const struct job *job)
 
 bool job_lingers(struct run *run, const struct job *job)
 {
-    bool lingers = job->active && job->exited && job->give_up == NEVER &&
-                   process_signal_group(job->pid, 0) != ESRCH;
+    bool lingers =
+        job->active && job->exited && job->give_up == NEVER && process_group_exists(job->pid);
 
     wake_by(run, lingers ? run->now + RECHECK : NEVER);
     return lingers;
@@ -139,7 +138,7 @@ bool job_ended(struct run *run, struct job *job)
         job->active = false;
     } else {
         /* Until they are gone, the dying must not be mistaken for workload. */
-        job->active = !job->exited || process_signal_group(job->pid, 0) != ESRCH;
+        job->active = !job->exited || process_group_exists(job->pid);
         wake_by(run, job->active ? run->now + RECHECK : NEVER);
     }
     return !job->active;

@@ -4,8 +4,6 @@
 #include "system/loop.h"
 #include "system/process.h"
 
-#include <errno.h>
-
 struct child_walk {
     struct run *run;
     child_visitor *visit;
@@ -78,8 +76,7 @@ void workload_remember(struct run *run, pid_t group)
 {
     struct workload *workload = &run->workload;
 
-    if (group && process_signal_group(group, 0) != ESRCH &&
-        workload_prune_groups(run) < KNOWN_GROUPS)
+    if (group && process_group_exists(group) && workload_prune_groups(run) < KNOWN_GROUPS)
         workload->known_groups[workload->known_count++] = group;
 }
 
@@ -88,7 +85,7 @@ int workload_prune_groups(struct run *run)
     struct workload *workload = &run->workload;
 
     for (int i = workload->known_count - 1; i >= 0; i--)
-        if (process_signal_group(workload->known_groups[i], 0) == ESRCH)
+        if (!process_group_exists(workload->known_groups[i]))
             workload->known_groups[i] = workload->known_groups[--workload->known_count];
     return workload->known_count;
 }

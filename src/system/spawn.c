@@ -26,7 +26,7 @@ struct report {
 
 /* One pipe, on which any child says why its program did not start. Nobody waits on it. */
 static int reports[2] = {-1, -1};
-static bool failed[SPAWN_SLOTS];
+static bool failed[SPAWN_SLOTS]; /* apart, so that a good start touches no page of failures */
 static LARGE struct start_failure failures[SPAWN_SLOTS];
 
 static bool inherited_dropped;
