@@ -192,8 +192,8 @@ def scale():
         ]
         verdict(
             f"{title}: " + ", ".join(f"{cost:.1f}" for cost in costs),
-            "linear (the last at most twice the second)",
-            costs[2] <= 2 * costs[1],
+            "linear (at most twice the first)",
+            max(costs) <= 2 * costs[0],
         )
 
 
