@@ -33,7 +33,11 @@ def tarball(tmp_path_factory):
     return next(folder.iterdir())
 
 
-def assert_installed(contained, prefix):
+def pages_of(source):
+    return {page: (source / "man" / page).read_bytes() for page in PAGES}
+
+
+def assert_installed(contained, prefix, pages):
     for program in "lastcall", "lastcall-static":
         run = contained([prefix / "bin" / program, *child("handle TERM say ready await")])
         run.said("ready")
@@ -41,9 +45,10 @@ def assert_installed(contained, prefix):
     assert (
         contained([prefix / "bin/lastcall-drill", "--runs=1", "--verify=true", "true"]).wait() == 0
     )
-    for page in PAGES:
-        text = (prefix / f"share/man/man{page[-1]}" / page).read_text()
-        assert f"\n.Dt {page[:-2].upper()} {page[-1]}\n" in text
+    for page, source in pages.items():
+        installed = (prefix / f"share/man/man{page[-1]}" / page).read_bytes()
+        assert installed == source
+        assert f"\n.Dt {page[:-2].upper()} {page[-1]}\n" in installed.decode()
 
 
 def test_from_the_tarball(contained, tarball, tmp_path):
@@ -52,7 +57,7 @@ def test_from_the_tarball(contained, tarball, tmp_path):
         " ./configure -q --prefix=$PWD/prefix; make -sj2 install",
         tmp_path,
     )
-    assert_installed(contained, tmp_path / "prefix")
+    assert_installed(contained, tmp_path / "prefix", pages_of(TOP))
     assert shell(
         "cd examples/job; python3 -Bm common.manage --help; test -x ../../tests/run", tmp_path
     )
@@ -72,8 +77,9 @@ def test_from_a_clone_which_the_build_leaves_clean(contained, tmp_path):
         tmp_path,
     )
     assert shell("git status --porcelain", tmp_path / "clone") == ""
+    pages = pages_of(tmp_path / "clone")
     shutil.rmtree(tmp_path / "clone")
-    assert_installed(contained, tmp_path / "prefix")
+    assert_installed(contained, tmp_path / "prefix", pages)
 
 
 def test_the_static_file_for_aarch64_works_under_emulation(contained, tarball, tmp_path):
