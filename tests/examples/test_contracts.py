@@ -142,11 +142,19 @@ def test_no_step_starts_once_the_budget_is_spent(example):
 def test_concurrent_ticks_never_share_a_job(example):
     manage.reset(example.store, 12)
     run, port = serve(example, STEP_SECONDS=0.02)
+    answers = []
+
+    # No fixed number of ticks is enough: while a slow one holds the last job, the rest are empty.
+    def tick_finds_all_done():
+        status, answer = request(port)
+        answers.append(answer)
+        return status == 200 and answer["unfinished"] == 0
+
     with ThreadPoolExecutor(4) as pool:
-        answers = list(pool.map(request, [port] * 48))
+        list(pool.map(eventually, [tick_finds_all_done] * 4, ["the last job"] * 4))
     assert run.stop() == 0 and manage.verify(example.store, delivered=False)
     # A shared job would show as a step taken twice.
-    assert sum(len(answer["jobs"]) for _, answer in answers) == 12 * work.STEPS
+    assert sum(len(answer["jobs"]) for answer in answers) == 12 * work.STEPS
     assert not example.logged(run, "lease_lost")
 
 
