@@ -64,12 +64,19 @@ def start(shipped, contained, tmp_path):
         }
         if recipe == "tini":
             return contained(["tini-static", "--", *words], env=env)
-        return shipped(
+        # The log has a pipe of its own: Celery, for one, writes a line to stderr in two pieces.
+        log, log_end = os.pipe()
+        run = shipped(
             *([] if recipe == "default" else ["-c", RECIPES / f"{recipe}.ini"]),
+            f"--log-file=/dev/fd/{log_end}",
             "--",
             *words,
             env=env,
+            pass_fds=[log_end],
         )
+        os.close(log_end)
+        run.follow(open(log, "rb"))
+        return run
 
     return under
 
