@@ -1,19 +1,36 @@
-#include "lifecycle/arrivals.h"
-
+/* What each signal and each exit means. */
 #include "common/clock.h"
 #include "config/platform.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/drain.h"
 #include "lifecycle/image_signal.h"
 #include "lifecycle/losses.h"
+#include "lifecycle/parts.h"
 #include "lifecycle/report.h"
 #include "lifecycle/stop.h"
-#include "lifecycle/watch.h"
 #include "relay/relay.h"
+#include "system/process.h"
 #include "system/terminal.h"
 
 #include <signal.h>
-#include <sys/wait.h>
+
+static void forward(struct run *run, int signal)
+{
+    pid_t pid = run->main->pid;
+
+    if (!pid)
+        return;
+
+    /* A group that it has joined may hold strangers. */
+    bool to_group = run->config->forward_to == FORWARD_GROUP && process_group(pid) == pid;
+
+    act_forward(run, to_group ? -pid : pid, signal,
+                image_signal_may_stop(signal)
+                    ? report_first_few(&run->logged.forwards, SEVERITY_INFO)
+                    : SEVERITY_DEBUG);
+    if (image_signal_may_stop(signal) || signal == SIGTERM)
+        run->suspect = (struct suspect){signal, run->now};
+}
 
 /* A second TERM would kill a worker whose handler fires only once. tini passes it on regardless. */
 static bool should_pass_on(const struct run *run, int signal)
@@ -45,7 +62,7 @@ static void on_stop_signal(struct run *run, int signal)
 
     if (pass_on) {
         run->main->drain.sent |= signal_bit(signal);
-        main_forward(run, signal);
+        forward(run, signal);
     }
     log_event(report_first_few(&run->logged.repeats, SEVERITY_INFO), "signal_received",
               FIELDS(SIGNAL(signal)),
@@ -65,13 +82,13 @@ void arrival_of_signal(void *context, int signal)
     const struct config *config = run->config;
 
     run->now = clock_now();
-    child_confirm(run, run->main);
+    child_confirm(run, run->main); /* so that its start is logged before the signal */
     if (config->rewrite.renamed & signal_bit(signal))
         signal = config->rewrite.to[signal];
     if (!signal)
         return;
     if (config->hooks[HOOK_CHECKPOINT].command && signal == config->hooks[HOOK_CHECKPOINT].signal)
-        hooks_want(run, HOOK_CHECKPOINT, "signal");
+        run->hooks[HOOK_CHECKPOINT].task.wanted = "signal";
     else if (announces_migration(run, signal) && !(config->stop_on & signal_bit(signal)))
         log_event(SEVERITY_INFO, "maintenance", FIELDS(SIGNAL(signal)), "%s",
                   signal == SIGTSTP
@@ -80,7 +97,7 @@ void arrival_of_signal(void *context, int signal)
     else if (config->stop_on & signal_bit(signal) || image_signal_stops(run, signal))
         on_stop_signal(run, signal);
     else
-        main_forward(run, signal);
+        forward(run, signal);
 }
 
 static void on_orphan_exit(struct run *run, pid_t pid, int status)
@@ -108,6 +125,7 @@ void arrival_of_exit(void *context, pid_t pid, int status)
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
         watch_check_oom(run);
     drain_look_soon(run);
-    if (run->watch.oom_kills == oom_kills)
+    /* A kill for lack of memory is a problem of its own. */
+    if (oom_kills < 0 || run->watch.oom_kills == oom_kills)
         losses_note_exit(run, child, pid, status);
 }

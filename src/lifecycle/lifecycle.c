@@ -9,15 +9,11 @@
 
 #include "common/clock.h"
 #include "config/timeline.h"
-#include "lifecycle/arrivals.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/drain.h"
-#include "lifecycle/notices.h"
 #include "lifecycle/outcome.h"
-#include "lifecycle/requests.h"
+#include "lifecycle/parts.h"
 #include "lifecycle/stop.h"
-#include "lifecycle/throttle.h"
-#include "lifecycle/watch.h"
 #include "lifecycle/workload.h"
 #include "log/log.h"
 #include "log/outlet.h"
@@ -39,7 +35,6 @@ enum event {
 /* clang-format off */
 static const unsigned char next_phase[DONE][EVENT_COUNT] = {
     /*                 STOP_WANTED  MAIN_GONE  LEFTOVERS  FINISHED       TIME_UP    FINAL_LIMIT */
-    [NEW]           = {DRAIN,       STAY,      STAY,      SIDECARS_UP,   STAY,      STAY},
     [SIDECARS_UP]   = {DRAIN,       STAY,      STAY,      PRE_START,     STAY,      STAY},
     [PRE_START]     = {DRAIN,       STAY,      STAY,      SERVICES_UP,   STAY,      STAY},
     [SERVICES_UP]   = {DRAIN,       STAY,      STAY,      RUNNING,       STAY,      STAY},
@@ -54,17 +49,6 @@ static const unsigned char next_phase[DONE][EVENT_COUNT] = {
 };
 /* clang-format on */
 
-static bool at_once(struct run *run)
-{
-    (void)run;
-    return true;
-}
-
-static void enter_pre_start(struct run *run)
-{
-    hooks_want(run, HOOK_PRE_START, "");
-}
-
 static void enter_running(struct run *run)
 {
     main_start(run);
@@ -76,11 +60,6 @@ static bool delay_over(struct run *run)
 {
     return reached(run, millis_min(run->stop.began + run->config->delay,
                                    before(run->stop.deadline, timeline_delay_margin(run->config))));
-}
-
-static void enter_pre_stop(struct run *run)
-{
-    hooks_want(run, HOOK_PRE_STOP, stop_reason_name(run));
 }
 
 static bool may_signal(struct run *run)
@@ -97,7 +76,6 @@ static void enter_drain(struct run *run)
 {
     stop_extend(run);
     workload_stop(run);
-    hooks_interrupt_pre_start(run);
 }
 
 static bool all_gone(struct run *run)
@@ -114,7 +92,7 @@ static bool past_deadline(struct run *run)
 static void enter_post_stop(struct run *run)
 {
     if (run->stop.drained == NEVER)
-        hooks_want(run, HOOK_POST_STOP, stop_reason_name(run));
+        hooks_want_for_phase(run);
     workload_conclude(run);
     watch_check_oom(run);
 }
@@ -122,7 +100,7 @@ static void enter_post_stop(struct run *run)
 /* Captured output is waited for last, and leaves the last line some time. */
 static bool all_down(struct run *run)
 {
-    return sidecars_all_down(run) && (workload_exists(run) || relay_drain() ||
+    return sidecars_are_down(run) && (workload_exists(run) || relay_drain() ||
                                       reached(run, before(stop_output_due(run), LOG_PATIENCE)));
 }
 
@@ -132,13 +110,12 @@ static const struct phase_rules {
     bool (*finished)(struct run *run);
     bool (*time_up)(struct run *run);
 } phases[DONE + 1] = {
-    [NEW] = {.finished = at_once},
-    [SIDECARS_UP] = {.finished = sidecars_bring_up},
-    [PRE_START] = {enter_pre_start, .finished = hooks_idle},
-    [SERVICES_UP] = {.finished = services_bring_up},
+    [SIDECARS_UP] = {.tend = programs_bring_up, .finished = programs_are_up},
+    [PRE_START] = {hooks_want_for_phase, .finished = hooks_idle},
+    [SERVICES_UP] = {.tend = programs_bring_up, .finished = programs_are_up},
     [RUNNING] = {enter_running},
     [DELAY] = {.time_up = delay_over},
-    [PRE_STOP] = {enter_pre_stop, .finished = may_signal, .time_up = must_signal},
+    [PRE_STOP] = {hooks_want_for_phase, .finished = may_signal, .time_up = must_signal},
     [DRAIN] = {enter_drain, .finished = all_gone, .time_up = past_deadline},
     [KILL] = {workload_kill, .finished = all_gone, .time_up = workload_given_up},
     [POST_STOP] = {enter_post_stop, .finished = hooks_idle},
@@ -203,7 +180,7 @@ int lifecycle_run(const struct config *config)
     static struct problems problems;
     struct run run = {.config = config,
                       .problems = &problems,
-                      .phase = NEW,
+                      .phase = SIDECARS_UP,
                       .now = clock_now(),
                       .watchdog.interval = config->watchdog,
                       .stop = {.deadline = NEVER, .final_limit = NEVER, .drained = NEVER}};
@@ -215,6 +192,8 @@ int lifecycle_run(const struct config *config)
     loop_collect(&listener);
     run.looks.came_with_children = !loop_childless();
     settle(&run);
+    /* The first count of OOM kills is read while the first child is on its way. */
+    watch_check_oom(&run);
 
     while (run.phase != DONE) {
         if (log_flush(0))
@@ -223,7 +202,7 @@ int lifecycle_run(const struct config *config)
             loop_watch(outlet_descriptor(), WRITABLE, NULL, NULL);
         loop_wait(run.wake, run.alarm, &listener);
         watch_woke(&run);
-        throttle_woke(&run);
+        stop_allow_for_quota(&run);
         settle(&run);
     }
     /* What a hook or a sidecar started may have been killed since the drain. */

@@ -1,29 +1,14 @@
-#include "lifecycle/notices.h"
-
+/* What children say by sd_notify: readiness, a status, and the main process's watchdog. */
 #include "control/control.h"
+#include "lifecycle/outcome.h"
+#include "lifecycle/parts.h"
 #include "lifecycle/report.h"
 #include "lifecycle/stop.h"
+#include "log/json.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { NOTICES_A_TURN = 16, WATCHDOG_TICKS = 10 };
-
-static bool notifies(const struct run *run, const struct child *child)
-{
-    return child == run->main ? run->config->notify
-                              : child < run->probes && child->program && child->program->notify;
-}
-
-void notices_offer(const struct run *run, const struct child *child, struct variables *variables)
-{
-    if (!notifies(run, child))
-        return;
-    variables_add(variables, "NOTIFY_SOCKET=%s", notify_path(child->program));
-    if (child == run->main && run->config->watchdog != NEVER)
-        variables_add(variables, "WATCHDOG_USEC=%" PRId64 "000", run->config->watchdog);
-}
 
 static void miss(struct run *run, const char *how, const char *time)
 {
@@ -31,17 +16,14 @@ static void miss(struct run *run, const char *how, const char *time)
 
     log_event(SEVERITY_ERROR, "watchdog_missed", FIELDS(TEXT("status", *saying ? saying : NULL)),
               "the main process %s%s%s%s", how, time, *saying ? "; its last status: " : "", saying);
+    outcome_note(run, "service_failed", "main", "the main process hung (see watchdog)");
     stop_request(run, REASON_WATCHDOG, 0);
 }
 
-/* A character that does not fit is left out whole. */
 static void keep_status(struct child *child, const char *status)
 {
-    size_t length = strnlen(status, sizeof child->saying - 1);
-
-    for (int i = 0; i < 3 && length > 0 && ((unsigned char)status[length] & 0xc0) == 0x80; i++)
-        length--;
-    snprintf(child->saying, sizeof child->saying, "%.*s", (int)length, status);
+    if (snprintf(child->saying, sizeof child->saying, "%s", status) >= (int)sizeof child->saying)
+        child->saying[utf8_cut(status, sizeof child->saying - 1)] = '\0';
 }
 
 static void ignore(struct run *run, const struct child *child, const char *why)
@@ -87,7 +69,7 @@ void notices_tend(struct run *run)
     const char *wrong;
 
     for (struct child *child = run->main; child < run->probes; child++) {
-        for (int i = 0; i < NOTICES_A_TURN && notifies(run, child) &&
+        for (int i = 0; i < NOTICES_A_TURN && child->notifies &&
                         notify_receive(child->program, child->pid, &notice, &wrong);
              i++) {
             if (wrong)

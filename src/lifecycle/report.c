@@ -1,31 +1,32 @@
 #include "lifecycle/report.h"
 
-#include "common/signal_name.h"
 #include "config/command.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { LOGGED_IN_FULL = 20 };
 
-struct phrase report_ending(int status)
+struct phrase phrase_of(const char *format, ...)
 {
     struct phrase phrase;
+    va_list arguments;
 
-    if (WIFSIGNALED(status))
-        snprintf(phrase.text, sizeof phrase.text, "was ended by %s",
-                 signal_name(WTERMSIG(status)).text);
-    else
-        snprintf(phrase.text, sizeof phrase.text, "exited with %d", WEXITSTATUS(status));
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
     return phrase;
 }
 
-const char *report_result(enum result result)
+struct phrase report_ending(int status)
 {
-    static const char *const names[] = {"cancelled", "ok", "failed", "timeout", "not_started"};
-
-    return names[result];
+    if (WIFSIGNALED(status))
+        return phrase_of("was ended by %s", signal_name(WTERMSIG(status)).text);
+    return phrase_of("exited with %d", WEXITSTATUS(status));
 }
+
+const char *const result_names[] = {"cancelled", "ok", "failed", "timeout", "not_started"};
 
 static void append(struct phrase *phrase, const char *text, size_t length)
 {
@@ -53,23 +54,16 @@ struct phrase report_command(const struct run *run, const struct child *child)
 
 struct phrase report_title(const struct child *child)
 {
-    const char *role = child->role == &role_probe ? "ready command of" : child->role->name;
-    struct phrase phrase;
-
+    if (child->role == &role_probe)
+        return phrase_of("ready command of %s", child->name);
     if (child->program)
-        snprintf(phrase.text, sizeof phrase.text, "%s %s", role, child->name);
-    else
-        snprintf(phrase.text, sizeof phrase.text, "%s %s", child->name,
-                 child->hook ? "hook" : "process");
-    return phrase;
+        return phrase_of("%s %s", child->role->name, child->name);
+    return phrase_of("%s %s", child->name, child->hook ? "hook" : "process");
 }
 
 struct phrase report_event(const struct child *child, const char *what)
 {
-    struct phrase phrase;
-
-    snprintf(phrase.text, sizeof phrase.text, "%s_%s", child->role->name, what);
-    return phrase;
+    return phrase_of("%s_%s", child->role->name, what);
 }
 
 enum severity report_first_few(int *count, enum severity severity)
@@ -97,4 +91,12 @@ void report_start_failure(const struct run *run, const struct child *child)
     log_event(SEVERITY_ERROR, "start_failed", FIELDS(TEXT("command", command.text)),
               "cannot start the %s (%s): %s", report_title(child).text, command.text,
               child->start.failure.cause);
+}
+
+void report_program(enum severity severity, const struct child *child, const char *what,
+                    const char *how)
+{
+    log_event(severity, report_event(child, what).text,
+              FIELDS(TEXT(child->role->name, child->name)), "the %s %s", report_title(child).text,
+              how);
 }

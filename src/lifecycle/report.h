@@ -11,14 +11,17 @@
     NUMBER_IF((known) && WIFEXITED(status), "exit_code", WEXITSTATUS(status)),                     \
         SIGNAL((known) && WIFSIGNALED(status) ? WTERMSIG(status) : 0)
 
+/* A short text that is returned by value, so one expression can hold several. */
 struct phrase {
     char text[320];
 };
 
+__attribute__((format(printf, 1, 2))) struct phrase phrase_of(const char *format, ...);
+
 /* "exited with 3" or "was ended by SIGTERM". */
 struct phrase report_ending(int status);
 
-const char *report_result(enum result result);
+extern const char *const result_names[];
 
 /* A command as the log may show it: never expanded, and above debug level only its first word. */
 struct phrase report_command(const struct run *run, const struct child *child);
@@ -28,6 +31,10 @@ struct phrase report_title(const struct child *child);
 
 /* The name of an event of the child's role, such as "sidecar_ready". */
 struct phrase report_event(const struct child *child, const char *what);
+
+/* Logs such an event, with no field but the name: "the sidecar proxy", and then how. */
+void report_program(enum severity severity, const struct child *child, const char *what,
+                    const char *how);
 
 /* The severity for the first 20 that are counted, and debug for the rest. */
 enum severity report_first_few(int *count, enum severity severity);

@@ -1,13 +1,11 @@
-#include "lifecycle/requests.h"
-
+/* The verbs of the control socket. */
 #include "common/clock.h"
 #include "control/control.h"
 #include "lifecycle/children/children.h"
+#include "lifecycle/parts.h"
 #include "lifecycle/plan.h"
-#include "lifecycle/status.h"
 #include "lifecycle/stop.h"
 #include "log/harmless.h"
-#include "log/log.h"
 #include "system/process.h"
 
 #include <stdio.h>
@@ -24,28 +22,24 @@ static struct waiter {
     struct child *first; /* NULL if it is not waiting. Copies of a service lie side by side */
     int count;
     struct awaited {
-        int life;  /* or for a task, the run. 0 once it is settled */
-        int kills; /* the child's count when the client asked */
+        const char
+            *cause; /* of its failure; empty for success; NULL while it is too early to say */
+        int nth;    /* the life that will show it, or for run and checkpoint the run */
+        int kills;  /* the child's count when the client asked */
     } awaited[PROGRAM_MAX];
-    const char *name, *cause; /* of the first that has failed */
 } waiters[CLIENT_MAX];
 static int waiting;
 
-static void refuse(int client, const char *name, const char *cause)
+/* An empty cause is a success, which has no words. */
+static void answer(int client, const char *name, const char *cause)
 {
-    char text[HARMLESS_GROWTH * REQUEST_MAX + 128];
-    size_t length = harmless_copy(text, sizeof text, name);
+    struct phrase phrase = phrase_of("%s%s%s", name, *name ? " " : "", cause);
+    char shown[HARMLESS_GROWTH * sizeof phrase.text];
 
-    snprintf(text + length, sizeof text - length, "%s%s", *name ? " " : "", cause);
-    control_answer(client, false, text);
+    harmless_copy(shown, sizeof shown, *cause ? phrase.text : "");
+    control_answer(client, !*cause, shown);
 }
 
-static bool awaits_result(enum verb verb)
-{
-    return verb == VERB_RUN || verb == VERB_CHECKPOINT;
-}
-
-/* These two give NULL while it is too early to say, an empty text for success, or the cause. */
 static const char *judge_run(const struct child *task, int nth)
 {
     static const char *const causes[] = {
@@ -61,16 +55,20 @@ static const char *judge_run(const struct child *task, int nth)
     return task->task.begun < nth && !task->task.wanted ? "was given up before it began" : NULL;
 }
 
-static const char *judge_life(const struct run *run, enum verb verb, const struct child *child,
-                              struct awaited awaited)
+static const char *judge(const struct run *run, enum verb verb, const struct child *child,
+                         const struct awaited *awaited)
 {
-    const char *success = child->kills > awaited.kills ? "had to be killed (see grace)" : "";
-    bool is_current = child->lives == awaited.life;
-    bool has_ended = child->lives > awaited.life || (is_current && !child_active(child));
+    const char *success = child->kills > awaited->kills ? "had to be killed (see grace)" : "";
+    bool is_current = child->lives == awaited->nth;
+    bool has_ended = child->lives > awaited->nth || (is_current && !child_active(child));
+
+    if (verb == VERB_RUN || verb == VERB_CHECKPOINT)
+        return judge_run(child, awaited->nth);
+    if (verb == VERB_DOWN)
+        return child->lives >= awaited->nth || !child_active(child) ? success : NULL;
+
     bool may_end = child_is_task(child) || child->program->on_exit == ON_EXIT_IGNORE;
 
-    if (verb == VERB_DOWN)
-        return is_current || has_ended || !child_active(child) ? success : NULL;
     if (has_ended ? may_end && child->result == RESULT_OK
                   : is_current && child->state == CHILD_READY)
         return success;
@@ -81,105 +79,80 @@ static const char *judge_life(const struct run *run, enum verb verb, const struc
     return stop_requested(run) ? "was given up: lastcall is stopping" : NULL;
 }
 
-/* Answers a waiting client if it can. At the end of the run it must. */
+/* Answers a waiting client if it can, naming the first child that failed. At the end it must. */
 static void settle(const struct run *run, int client)
 {
     struct waiter *waiter = &waiters[client];
     bool all = true;
+    int named = 0;
 
-    for (int i = 0; i < waiter->count; i++) {
-        const struct child *child = waiter->first + i;
+    for (int i = waiter->count - 1; i >= 0; i--) {
         struct awaited *awaited = &waiter->awaited[i];
-        const char *cause = !awaited->life ? ""
-                            : awaits_result(waiter->verb)
-                                ? judge_run(child, awaited->life)
-                                : judge_life(run, waiter->verb, child, *awaited);
 
-        if (!cause && run->phase == DONE)
-            cause = "was given up: lastcall is exiting";
-        if (cause && *cause && !waiter->cause) {
-            waiter->name = child->name;
-            waiter->cause = cause;
-        }
-        awaited->life = cause ? 0 : awaited->life;
-        all &= cause != NULL;
+        if (!awaited->cause)
+            awaited->cause = judge(run, waiter->verb, waiter->first + i, awaited);
+        if (!awaited->cause && run->phase == DONE)
+            awaited->cause = "was given up: lastcall is exiting";
+        if (awaited->cause && *awaited->cause)
+            named = i;
+        all &= awaited->cause != NULL;
     }
     if (!all)
         return;
-    if (waiter->cause)
-        refuse(client, waiter->name, waiter->cause);
-    else
-        control_answer(client, true, "");
+    answer(client, waiter->first[named].name, waiter->awaited[named].cause);
     waiter->first = NULL;
     waiting--;
 }
 
-/* A run that is under way may have missed the latest work, so another follows it. */
-static struct awaited carry_out(struct run *run, enum verb verb, struct child *child)
+static struct awaited carry_out(struct run *run, const struct request *request, struct child *child)
 {
-    struct awaited awaited = {child->lives + 1, child->kills};
+    struct awaited awaited = {NULL, child->lives + 1, child->kills};
 
-    if (awaits_result(verb)) {
-        child->task.wanted = "control";
-        awaited.life = child->task.begun + 1;
-    } else if (verb == VERB_RESTART) {
+    if (request->verb == VERB_SIGNAL) {
+        int error = child->pid ? process_signal(child->pid, request->signal) : ESRCH;
+
+        awaited.cause = !error           ? ""
+                        : error == ESRCH ? "is not running"
+                                         : "cannot be signalled: lastcall is not allowed to";
+    } else if (request->verb == VERB_RESTART) {
         program_restart(run, child);
-    } else if (verb == VERB_DOWN) {
+    } else if (request->verb == VERB_DOWN) {
         program_stop(run, child, WISH_HELD);
-    } else {
-        awaited.life = child_is_task(child) ? 0 : awaited.life - child_running(child);
+    } else if (request->verb == VERB_UP) {
+        awaited.cause = child_is_task(child) ? "" : NULL;
+        awaited.nth -= child_running(child);
         program_resume(run, child);
+    } else {
+        /* A run that is under way may have missed the latest work, so another follows it. */
+        child->task.wanted = "control";
+        awaited.nth = child->task.begun + 1;
     }
     return awaited;
 }
 
-static void begin_waiting(struct run *run, int client, const struct waiter *named)
+/* Answers a request that cannot be carried out, and says whether this was one. */
+static bool refuse(const struct run *run, int client, const struct request *request,
+                   const struct child *child)
 {
-    struct waiter *waiter = &waiters[client];
-
-    *waiter = *named;
-    waiting++;
-    for (int i = 0; waiter->verb != VERB_STOP && i < waiter->count; i++)
-        waiter->awaited[i] = carry_out(run, waiter->verb, waiter->first + i);
-}
-
-static void start_work(struct run *run, int client, const struct waiter *named)
-{
-    const struct child *child = named->first;
-
-    if (child == run->main)
-        refuse(client, child->name, "is no service or sidecar, which this verb is for");
+    if (child && request->verb == VERB_SIGNAL)
+        return false;
+    if (!child)
+        answer(client, request->name, "names no child; status lists them");
+    else if (child == run->main)
+        answer(client, child->name, "is no service or sidecar, which this verb is for");
     else if (!child->command)
-        refuse(client, "", "there is no command in [checkpoint]");
-    else if (named->verb == VERB_RUN && !child_is_task(child))
-        refuse(client, child->name, "is no task: it has no once, every or schedule");
-    else if (named->verb == VERB_RUN && child->wish == WISH_HELD)
-        refuse(client, child->name, "is down; bring it up first");
+        answer(client, "", "there is no command in [checkpoint]");
+    else if (request->verb == VERB_RUN && !child_is_task(child))
+        answer(client, child->name, "is no task: it has no once, every or schedule");
+    else if (request->verb == VERB_RUN && child->wish == WISH_HELD)
+        answer(client, child->name, "is down; bring it up first");
     else if (run->phase != RUNNING || stop_requested(run))
-        refuse(client, "", stop_requested(run) ? "too late: stopping" : "too early: starting");
+        answer(client, "", stop_requested(run) ? "too late: stopping" : "too early: starting");
     else if (waiting == MOST_WAITING)
-        refuse(client, "", "too many clients are waiting already");
+        answer(client, "", "too many clients are waiting already");
     else
-        begin_waiting(run, client, named);
-}
-
-static void send_signal(int client, const struct waiter *named, int signal)
-{
-    const char *name = NULL, *cause = NULL;
-
-    for (const struct child *child = named->first; child < named->first + named->count; child++) {
-        int error = child->pid ? process_signal(child->pid, signal) : ESRCH;
-
-        if (error && !cause) {
-            name = child->name;
-            cause = error == ESRCH ? "is not running"
-                                   : "cannot be signalled: lastcall is not allowed to";
-        }
-    }
-    if (cause)
-        refuse(client, name, cause);
-    else
-        control_answer(client, true, "");
+        return false;
+    return true;
 }
 
 /* The child with that name, or else every copy of the service. */
@@ -213,17 +186,31 @@ static void command(struct run *run, int client, const struct request *request)
     wake_by(run, run->now);
     if (request->verb == VERB_STOP) {
         stop_request(run, REASON_CONTROL, 0);
-        if (waiting == MOST_WAITING || control_is_descendant(client))
+        if (waiting == MOST_WAITING || control_is_descendant(client)) {
             control_answer(client, true, "stopping");
-        else
-            begin_waiting(run, client, &named);
-    } else if (!named.first) {
-        refuse(client, request->name, "names no child; status lists them");
-    } else if (request->verb == VERB_SIGNAL) {
-        send_signal(client, &named, request->signal);
-    } else {
-        start_work(run, client, &named);
+            return;
+        }
+    } else if (refuse(run, client, request, named.first)) {
+        return;
     }
+    for (int i = 0; request->verb != VERB_STOP && i < named.count; i++)
+        named.awaited[i] = carry_out(run, request, named.first + i);
+    waiters[client] = named;
+    waiting++;
+}
+
+static void take(struct run *run, int client, const struct request *request)
+{
+    if (request->verb == VERB_STATUS)
+        control_answer(client, true, status_report(run, request->json));
+    else if (request->verb == VERB_PLAN)
+        control_answer(client, true, plan_report(run, request->json));
+    else if (request->verb != VERB_HEALTH)
+        command(run, client, request);
+    else if (status_illness(run))
+        answer(client, "", status_illness(run));
+    else
+        control_answer(client, true, "healthy");
 }
 
 void requests_tend(struct run *run)
@@ -234,20 +221,10 @@ void requests_tend(struct run *run)
         return;
     wake_by(run, control_listen(run->now));
     for (int client = 0; client < CLIENT_MAX; client++) {
+        if (control_request(client, &request))
+            take(run, client, &request);
         if (waiting && waiters[client].first && waiters[client].verb != VERB_STOP)
             settle(run, client);
-        if (!control_request(client, &request))
-            continue;
-        if (request.verb == VERB_STATUS)
-            control_answer(client, true, status_report(run, request.json));
-        else if (request.verb == VERB_PLAN)
-            control_answer(client, true, plan_report(run, request.json));
-        else if (request.verb != VERB_HEALTH)
-            command(run, client, &request);
-        else if (status_illness(run))
-            refuse(client, "", status_illness(run));
-        else
-            control_answer(client, true, "healthy");
     }
 }
 
@@ -263,7 +240,7 @@ void requests_finish(const struct run *run, int status)
     snprintf(cause, sizeof cause, "not clean: %s; exiting with %d", run->problems->words, status);
     harmless_copy(shown, sizeof shown, cause);
     for (int client = 0; waiting && client < CLIENT_MAX; client++) {
-        if (waiters[client].first == run->main) {
+        if (waiters[client].first && waiters[client].verb == VERB_STOP) {
             control_farewell(client, clean, clean ? "" : shown, last - clock_now());
             waiters[client].first = NULL;
             waiting--;

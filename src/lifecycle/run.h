@@ -5,10 +5,10 @@
  * happened (arrivals.c). After each, every part is "tended": it compares what is wanted with what
  * is, acts, and says when to look again. So no event is lost by coming in the wrong phase.
  *
- * Whatever lastcall starts is a child, with one record (children/child.h). Its role, a row of the
- * table in children/roles.c, says how it is started, judged and ended. Every descendant belongs to
- * one child: to the one in whose session it is, else to the main process. Those that belong to a
- * child with a workload role are the workload. A child that is meant to end is a task
+ * Whatever lastcall starts is a child, with one record (children/child.h). Its role (main process,
+ * hook, service, sidecar or probe) says how it is started, judged and ended. Every descendant
+ * belongs to one child: to the one in whose session it is, else to the main process. Those that
+ * belong to a child with a workload role are the workload. A child that is meant to end is a task
  * (children/task.c): a hook, a probe, a periodic service or a step that runs once.
  *
  * To stop a child is to drain what belongs to it, whether that is the workload at a stop or a hook
@@ -26,7 +26,6 @@
 
 enum phase {
     STAY, /* no phase: the table's word for no change */
-    NEW,
     SIDECARS_UP,
     PRE_START,
     SERVICES_UP,
@@ -62,9 +61,9 @@ struct stop {
     int signal;        /* that asked for it, or 0 */
     bool is_inherited; /* that is the platform's or the image's habit, and not the program's wish */
     millis began, deadline, final_limit;
-    millis read_late, in_hand; /* under a CPU quota: how much sooner those two have come */
-    millis drained;            /* when the workload was first gone or given up; NEVER until then */
-    millis margin;             /* what was left to the deadline then */
+    millis deadline_moved, limit_moved; /* forward, under a CPU quota */
+    millis drained; /* when the workload was first gone or given up; NEVER until then */
+    millis margin;  /* what was left to the deadline then */
 };
 
 /* The latest signal forwarded to the main process that images use as their STOPSIGNAL. */

@@ -1,11 +1,10 @@
-#include "lifecycle/status.h"
-
+/* What a running lastcall says of itself: its health, its phase and its children. */
 #include "control/control.h"
 #include "lifecycle/children/children.h"
+#include "lifecycle/parts.h"
 #include "lifecycle/report.h"
 #include "log/harmless.h"
 #include "log/json.h"
-#include "log/log.h"
 
 #include <stdio.h>
 
@@ -40,25 +39,22 @@ static const char *illness_of(const struct child *child)
     if (child->wish == WISH_HELD)
         return "is down";
     if (child->state == CHILD_READY)
-        return child->unwell ? "is no longer ready" : NULL;
+        return child->unready_since != NEVER ? "is no longer ready" : NULL;
     if (child->program && child->program->on_exit == ON_EXIT_IGNORE && child->was_ready &&
-        child->awaited == NEVER)
+        child->unready_since == NEVER)
         return NULL;
     return "is not ready";
 }
 
 const char *status_illness(const struct run *run)
 {
-    char name[HARMLESS_GROWTH * sizeof run->config->programs->name];
-
     if (stop_requested(run))
         return "stopping";
     /* While the run starts, the one to name is the one that the rest are waiting for. */
     for (const struct child *child = run->main; child < run->probes; child++) {
         if (child->lives && illness_of(child)) {
-            harmless_copy(name, sizeof name, child->name);
-            snprintf(text, sizeof text, "%s%s %s", run->phase == RUNNING ? "" : "starting: ", name,
-                     illness_of(child));
+            snprintf(text, sizeof text, "%s%s %s",
+                     run->phase == RUNNING ? "" : "starting: ", child->name, illness_of(child));
             return text;
         }
     }
@@ -69,49 +65,38 @@ static const char *state_of(const struct child *child)
 {
     if (child->state == CHILD_IDLE && child->wish == WISH_HELD)
         return states[CHILD_DOWN];
-    if (child->state == CHILD_READY && child->unwell)
+    if (child->state == CHILD_READY && child->unready_since != NEVER)
         return "unready";
     return states[child->hook && child_running(child) ? CHILD_READY : child->state];
 }
 
-static void put_text(struct json *json, const char *key, const char *value)
+/* Unlike the log, this has every field, as null if need be. */
+static void put_fields(struct json *json, const struct field *field)
 {
-    json_put_key(json, key);
-    if (*value)
-        json_put_string(json, value, ANSWER_MAX);
-    else
-        json_put_raw(json, "null");
-}
-
-static void put_number(struct json *json, const char *key, bool known, int64_t value)
-{
-    json_put_key(json, key);
-    if (known)
-        json_put_number(json, value);
-    else
-        json_put_raw(json, "null");
-}
-
-static const char *last_result(const struct child *task)
-{
-    return task->task.finished ? report_result(task->task.result) : "";
+    for (; field->kind != FIELD_END; field++) {
+        json_put_key(json, field->key);
+        if (!field_is_present(field))
+            json_put_raw(json, "null");
+        else if (field->kind == FIELD_TEXT)
+            json_put_string(json, field->text, ANSWER_MAX);
+        else
+            json_put_number(json, field->number);
+    }
 }
 
 static void put_object(struct json *json, const struct run *run, const struct child *child)
 {
     json_put_raw(json, text[json->length - 1] == '[' ? "{" : ",{");
-    put_text(json, "name", child->name);
-    put_text(json, "role", child->role->name);
-    put_number(json, "pid", child->pid, child->pid);
-    put_text(json, "state", state_of(child));
-    put_number(json, "restarts", true, child->restarts);
-    put_text(json, "status", child->saying);
+    put_fields(json, FIELDS(TEXT("name", child->name), TEXT("role", child->role->name),
+                            NUMBER_IF(child->pid, "pid", child->pid),
+                            TEXT("state", state_of(child)), NUMBER("restarts", child->restarts),
+                            TEXT("status", *child->saying ? child->saying : NULL)));
     if (child_is_task(child)) {
+        const char *last = child->task.finished ? result_names[child->task.result] : NULL;
         millis next = task_next_run(run, child);
 
-        put_text(json, "last_result", last_result(child));
-        put_number(json, "failures", true, child->failures);
-        put_number(json, "next_run_ms", next != NEVER, next);
+        put_fields(json, FIELDS(TEXT("last_result", last), NUMBER("failures", child->failures),
+                                NUMBER_IF(next != NEVER, "next_run_ms", next)));
     }
     json_put_raw(json, "}");
 }
@@ -120,30 +105,25 @@ static void put_object(struct json *json, const struct run *run, const struct ch
 static struct phrase describe_runs(const struct run *run, const struct child *task)
 {
     millis next = task_next_run(run, task);
-    struct phrase phrase;
-    char streak[32] = "";
 
-    if (task->failures > 1)
-        snprintf(streak, sizeof streak, " (%d in a row)", task->failures);
-    snprintf(phrase.text, sizeof phrase.text, "last run: %s%s%s%s",
-             task->task.finished ? last_result(task) : "none", streak,
-             next == NEVER ? "" : "; next in ",
-             next == NEVER ? "" : duration_text((next + SECOND - 1) / SECOND * SECOND).text);
-    return phrase;
+    return phrase_of(
+        "last run: %s%s%s%s", task->task.finished ? result_names[task->task.result] : "none",
+        task->failures > 1 ? phrase_of(" (%d in a row)", task->failures).text : "",
+        next == NEVER ? "" : "; next in ",
+        next == NEVER ? "" : duration_text((next + SECOND - 1) / SECOND * SECOND).text);
 }
 
 static void put_row(struct json *table, const struct run *run, const struct child *child)
 {
     struct phrase runs = child_is_task(child) ? describe_runs(run, child) : (struct phrase){""};
     const char *status = *child->saying ? child->saying : runs.text;
-    char row[sizeof runs.text + 128], pid[16] = "-";
+    struct phrase row =
+        phrase_of("%-16s %-8s %-9s %7s %8d%s%s", child->name, child->role->name, state_of(child),
+                  child->pid ? phrase_of("%d", child->pid).text : "-", child->restarts,
+                  *status ? "  " : "", status);
 
-    if (child->pid)
-        snprintf(pid, sizeof pid, "%d", child->pid);
-    snprintf(row, sizeof row, "%-16s %-8s %-9s %7s %8d%s%s", child->name, child->role->name,
-             state_of(child), pid, child->restarts, *status ? "  " : "", status);
     json_put_raw(table, "\n");
-    table->length += harmless_copy(text + table->length, sizeof text - table->length, row);
+    table->length += harmless_copy(text + table->length, sizeof text - table->length, row.text);
 }
 
 const char *status_report(const struct run *run, bool as_json)
@@ -154,9 +134,8 @@ const char *status_report(const struct run *run, bool as_json)
 
     if (as_json) {
         json_put_raw(&out, "{");
-        put_text(&out, "instance", log_instance());
-        put_text(&out, "phase", phases[run->phase]);
-        put_number(&out, "time_left_ms", limited, left);
+        put_fields(&out, FIELDS(TEXT("instance", log_instance()), TEXT("phase", phases[run->phase]),
+                                NUMBER_IF(limited, "time_left_ms", left)));
         json_put_raw(&out, ",\"children\":[");
     } else {
         out.length = (size_t)snprintf(

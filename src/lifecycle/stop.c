@@ -1,16 +1,19 @@
 #include "lifecycle/stop.h"
 
+#include "common/clock.h"
 #include "common/exit_status.h"
 #include "config/timeline.h"
 #include "lifecycle/children/children.h"
-#include "lifecycle/outcome.h"
-#include "lifecycle/throttle.h"
-#include "log/log.h"
-
-#include <stdio.h>
+#include "lifecycle/drain/snapshot.h"
+#include "system/cgroup.h"
+#include "system/inspect.h"
+#include "system/process.h"
+#include "system/tree.h"
 
 #define TIME_TO_EXIT ((millis)15)
 #define TIME_TO_REAP ((millis)15)
+#define LATE ((millis)50)
+#define LATEST_READING (2 * SECOND)
 
 static const struct {
     const char *name, *words;
@@ -47,6 +50,19 @@ static void announce(const struct stop *stop, millis grace)
               grace == NEVER ? "" : duration_text(grace).text);
 }
 
+static void lower_workload_priority(const struct run *run)
+{
+    for (const struct child *child = run->main; child < run->probes; child++)
+        if (child->pid && child->role->workload)
+            process_give_way(child->pid);
+    for (size_t i = 0; run->looks.latest && i < run->looks.latest->count; i++) {
+        const struct member *member = &run->looks.latest->members[i];
+
+        if (member->stopping && member->is.pid == member->is.group && !member->group->foreign)
+            process_give_way(member->is.pid);
+    }
+}
+
 void stop_request(struct run *run, enum reason reason, int signal)
 {
     const struct config *config = run->config;
@@ -63,16 +79,47 @@ void stop_request(struct run *run, enum reason reason, int signal)
     wake_by(run, run->now);
     if (stop_requested(run))
         return;
-    if (from_outside)
-        throttle_begin(run);
+    /* Beside 64 busy processes under a CPU quota, lastcall would take seconds over its first look.
+     */
+    if (from_outside && tree_last_pid() != run->main->pid && cgroup_is_throttled())
+        lower_workload_priority(run);
     stop->reason = reason;
     stop->signal = signal;
     stop->began = run->now;
     log_stop_began(run->now);
-    if (reason == REASON_WATCHDOG)
-        outcome_note(run, "service_failed", "main", "the main process hung (see watchdog)");
     if (reasons[reason].words)
         announce(stop, grace);
+}
+
+/*
+ * The platform counts from its signal, which lastcall read late too: by no more than it has ever
+ * waited for a CPU. And it will be late twice more, for the SIGKILL and for the last line.
+ */
+void stop_allow_for_quota(struct run *run)
+{
+    struct stop *stop = &run->stop;
+    millis late = clock_now() - run->wake, grace = stop_bounded_grace(run->config);
+
+    if (stop->final_limit == NEVER || late < LATE || !cgroup_is_throttled())
+        return;
+    lower_workload_priority(run);
+    if (!stop->limit_moved) {
+        stop->limit_moved =
+            1 + millis_min(inspect_delay(process_self()), millis_min(grace / 4, LATEST_READING));
+        stop->final_limit -= stop->limit_moved;
+        late = LATE;
+    }
+
+    millis more = millis_min(stop->limit_moved + 2 * late, grace / 2) - stop->deadline_moved;
+
+    if (more < LATE || run->phase > DRAIN)
+        return;
+    stop->deadline_moved += more;
+    stop->deadline -= more;
+    log_event(stop->deadline_moved == more ? SEVERITY_WARNING : SEVERITY_DEBUG, "throttled",
+              FIELDS(NUMBER("duration_ms", stop->deadline_moved)),
+              "a CPU quota makes lastcall late, so the deadline is %s sooner",
+              duration_text(stop->deadline_moved).text);
 }
 
 const char *stop_reason_name(const struct run *run)
@@ -106,11 +153,6 @@ void stop_extend(struct run *run)
     run->stop.deadline = millis_max(run->stop.deadline, renewed);
 }
 
-millis stop_deadline(const struct run *run)
-{
-    return run->stop.deadline;
-}
-
 millis stop_signal_due(const struct run *run)
 {
     return before(run->stop.deadline, timeline_drain_time(run->config));
@@ -134,13 +176,10 @@ millis stop_last_kill(const struct run *run)
     return before(stop_exit_due(run), TIME_TO_REAP);
 }
 
-struct grace_note stop_grace_note(const struct config *config)
+struct phrase stop_grace_note(const struct config *config)
 {
-    struct grace_note note = {""};
-
-    if (config->grace_is_guess)
-        snprintf(note.text, sizeof note.text,
-                 "; a window of %s is a guess (if wrong, set window or set grace)",
-                 duration_text(config->window).text);
-    return note;
+    if (!config->grace_is_guess)
+        return (struct phrase){""};
+    return phrase_of("; a window of %s is a guess (if wrong, set window or set grace)",
+                     duration_text(config->window).text);
 }

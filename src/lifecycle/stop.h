@@ -1,14 +1,18 @@
 /* The request for a stop, and the times that follow from it. */
 #pragma once
 
-#include "lifecycle/run.h"
+#include "lifecycle/report.h"
 
 /* The first reason stands. The signal is 0 for any reason but REASON_SIGNAL. */
 void stop_request(struct run *run, enum reason reason, int signal);
 
+/* After each sleep: if a CPU quota has made lastcall late, brings the stop's times forward. */
+void stop_allow_for_quota(struct run *run);
+
 /* The grace of a stop that may not wait for ever. */
 millis stop_bounded_grace(const struct config *config);
 
+/* NULL until there is a stop. */
 const char *stop_reason_name(const struct run *run);
 
 /* The status that the reason calls for, or 0 if it is the main process's. */
@@ -19,8 +23,6 @@ void stop_note_drained(struct run *run);
 
 /* Gives processes that appear after that a grace of their own, if the final limit allows. */
 void stop_extend(struct run *run);
-
-millis stop_deadline(const struct run *run);
 
 /* The stop signal goes out by then, whatever the hooks do. */
 millis stop_signal_due(const struct run *run);
@@ -35,8 +37,4 @@ millis stop_output_due(const struct run *run);
 millis stop_last_kill(const struct run *run);
 
 /* What to add to a message that names the grace: nothing, unless the grace is a guess. */
-struct grace_note {
-    char text[160];
-};
-
-struct grace_note stop_grace_note(const struct config *config);
+struct phrase stop_grace_note(const struct config *config);

@@ -1,8 +1,8 @@
-#include "lifecycle/watch.h"
-
+/* The limits that lastcall watches: running time, memory, and its own share of the CPU. */
 #include "common/clock.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/outcome.h"
+#include "lifecycle/parts.h"
 #include "lifecycle/stop.h"
 #include "log/log.h"
 #include "system/cgroup.h"
@@ -93,9 +93,9 @@ static void sample_memory(struct run *run)
     watch_check_oom(run);
     if (above && !watch->above_checkpoint) {
         report_high(watch, used, watch->checkpoint_at, "checkpoint");
-        hooks_want(run, HOOK_CHECKPOINT, "memory");
+        run->hooks[HOOK_CHECKPOINT].task.wanted = "memory";
         /* Started now, it may finish even if this same sample starts a stop. */
-        hooks_tend(run);
+        task_tend(run, &run->hooks[HOOK_CHECKPOINT]);
     }
     watch->above_checkpoint = above;
     if (watch->stop_at && used >= watch->stop_at) {
@@ -121,20 +121,14 @@ void watch_tend(struct run *run)
     }
 }
 
-void watch_count_oom(struct run *run)
-{
-    if (run->watch.oom_kills < 0)
-        run->watch.oom_kills = memory_oom_kills();
-}
-
 void watch_check_oom(struct run *run)
 {
     int64_t known = run->watch.oom_kills;
-    int64_t kills = known < 0 ? known : memory_oom_kills();
+    int64_t kills = memory_oom_kills();
 
-    if (kills <= known)
+    run->watch.oom_kills = kills > known ? kills : known;
+    if (known < 0 || kills <= known)
         return;
-    run->watch.oom_kills = kills;
     outcome_note(run, "oom_killed", NULL,
                  "the kernel killed a process for lack of memory (see stop_at_memory)");
     log_event(SEVERITY_ERROR, "oom_killed", FIELDS(NUMBER("count", kills - known)),

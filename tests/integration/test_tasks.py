@@ -76,6 +76,12 @@ def test_a_worker_that_exits_0_after_its_jobs_uses_up_no_restarts(shipped):
     assert run.stop() == 0 and not run.all("process_exited", severity="WARNING")
 
 
+@pytest.mark.parametrize("kind", ["service", "sidecar"])
+def test_a_step_past_its_timeout_is_named_with_its_kind(shipped, kind):
+    run = shipped(*WORKER, ini=f"[{kind} step]\ncommand = sleep 600\nonce = yes\ntimeout = 100ms")
+    assert run.wait() == 123 and f"the {kind} step is past" in run.messages("service_timeout")
+
+
 def test_a_run_past_its_timeout_has_failed_whatever_it_exits_with(reader):
     obeys = "sh -c 'trap \"exit 0\" TERM; while :; do sleep 0.01; done'"
     run = start(reader, f"[service slow]\ncommand = {obeys}\nevery = 1h\ntimeout = 300ms")

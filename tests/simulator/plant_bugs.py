@@ -109,15 +109,15 @@ BUGS = {
         "failures <= child->program->restarts", "restarted too often",
     ),
     "a worker that has done its turn counts as a failure": (
-        "children/programs.c", "comes_back && has_done_its_turn(child)", "false", "has not failed"
+        "children/programs.c", "comes_back && has_done_its_jobs(child)", "false", "has not failed"
     ),
     "the start goes on after a step has failed": (
-        "children/program_tasks.c", "if (task->result == RESULT_NOT_STARTED)",
+        "children/programs.c", "if (task->result == RESULT_NOT_STARTED)",
         "task->was_ready = true; if (task->result == RESULT_NOT_STARTED)",
         "before program . was ready",
     ),
     "a task's timeout is not kept": (
-        "children/program_tasks.c", "after(run->now, task->program->timeout)", "NEVER",
+        "children/programs.c", "after(run->now, task->program->timeout)", "NEVER",
         "was not told at its timeout",
     ),
     "a freeze counts against the watchdog": (

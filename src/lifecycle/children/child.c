@@ -2,12 +2,13 @@
 #include "common/exit_status.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/drain.h"
+#include "lifecycle/outcome.h"
+#include "lifecycle/report.h"
+#include "lifecycle/stop.h"
 #include "relay/relay.h"
 #include "system/loop.h"
 #include "system/process.h"
 #include "system/tree.h"
-
-#include <sys/wait.h>
 
 void child_confirm(struct run *run, struct child *child)
 {
@@ -53,12 +54,12 @@ void child_enforce_limit(struct run *run, struct child *child)
         drain_kill(run, child, WHY_TIMEOUT);
 }
 
-bool children_beside_workload(const struct run *run)
+void child_fail_run(struct run *run, struct child *child, const char *how)
 {
-    for (const struct child *child = run->main; child < run->end; child++)
-        if (!child->role->workload && child_active(child))
-            return true;
-    return false;
+    report_program(SEVERITY_ERROR, child, "failed", how);
+    outcome_note(run, report_event(child, "failed").text, child->name, "the %s %s",
+                 report_title(child).text, how);
+    stop_request(run, child->role->workload ? REASON_SERVICE_FAILED : REASON_SIDECAR_FAILED, 0);
 }
 
 static enum result result_of(const struct child *child)
@@ -92,7 +93,7 @@ void children_cut_off(struct run *run)
         if (child_active(child))
             drain_kill(run, child,
                        child->state == CHILD_KILLED ? child->drain.kill_why : WHY_TIMEOUT);
-        child->drain.reach = REACH_ALL;
+        child->drain.reach = REACH_ALL; /* no later drain will take the rest */
     }
     /* When PID 1 exits, the kernel does the killing. */
     if (process_self() != 1 && !loop_childless()) {
@@ -117,33 +118,15 @@ static bool may_linger(const struct child *child)
              child->drain.sent & signal_bit(WTERMSIG(child->status))));
 }
 
-struct session_search {
-    pid_t session;
-    bool listed, found;
-};
-
-static bool look_for_session(void *context, int pid)
-{
-    struct session_search *search = context;
-
-    search->listed = true;
-    search->found = process_session(pid) == search->session;
-    return !search->found;
-}
-
-/* All that it left has become lastcall's child, or descends from one, so no scan is needed. */
+/* If no process has been made since the task's own, it has left none, and that needs no scan. */
 static bool has_left_nothing(const struct child *child)
 {
-    struct session_search search = {child->session};
-
-    if (process_exists(-child->session))
-        return false;
-    tree_each_child(look_for_session, &search);
-    return search.listed && !search.found;
+    return child->state == CHILD_EXITED && child_is_task(child) &&
+           tree_last_pid() == child->session;
 }
 
 /* Until they are gone, the dying must not be mistaken for workload. */
-static void deal_with_the_rest(struct run *run, struct child *child)
+static void deal_with_leftovers(struct run *run, struct child *child)
 {
     if (child->role->left == LEFT_TO_THE_STOP || !child_active(child))
         return;
@@ -153,8 +136,7 @@ static void deal_with_the_rest(struct run *run, struct child *child)
         if (drain_gives_up(run, child))
             end(run, child);
     } else if (!child->pid) {
-        if (child->role->left == LEFT_AS_WORKLOAD || !child->session ||
-            (child->state == CHILD_EXITED && child_is_task(child) && has_left_nothing(child)))
+        if (child->role->left == LEFT_AS_WORKLOAD || !child->session || has_left_nothing(child))
             end(run, child);
         else if (child->role->left == LEFT_ARE_KILLED && !may_linger(child))
             drain_kill(run, child, WHY_LEFTOVER);
@@ -173,28 +155,19 @@ static void confirm_starts(struct run *run)
         bool is_coming_up = run->phase == SERVICES_UP && child->role == &role_service;
 
         if (!is_coming_up || !earlier_is_pending ||
-            run->now >= after(child->awaited, child->program->ready_timeout))
+            run->now >= after(child->unready_since, child->program->ready_timeout))
             child_confirm(run, child);
         earlier_is_pending |= is_coming_up && child->lives == 1 && !child_is_task(child) &&
                               child->start.state == START_PENDING;
     }
 }
 
-static void tend_each(struct run *run, struct child *child, const struct child *past)
-{
-    for (; child < past; child++) {
-        deal_with_the_rest(run, child);
-        if (child->role->tend)
-            child->role->tend(run, child);
-    }
-}
-
-/* A program asks for its probe's result, and the main process for the services'. */
+/* Every result is in before any role acts, or finds that a time is up. */
 void children_tend(struct run *run)
 {
     confirm_starts(run);
-    tend_each(run, run->probes, run->end);
-    tend_each(run, run->programs, run->probes);
-    tend_each(run, run->main, run->programs);
-    hooks_tend(run);
+    for (struct child *child = run->main; child < run->end; child++)
+        deal_with_leftovers(run, child);
+    for (struct child *child = run->main; child < run->end; child++)
+        child->role->tend(run, child);
 }

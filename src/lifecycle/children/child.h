@@ -61,6 +61,8 @@ struct task {
     millis retry;        /* when a run that found no room for a process tries again */
     bool overdue;        /* this run was told to stop at its limit */
     int begun, finished; /* runs, each counted once however many tries it took */
+    int doublings;       /* of a probe's time limit, one for each try that has hung */
+    bool said_missing;   /* the log has said that a probe's command does not start */
     enum result result;  /* of the latest to finish */
 };
 
@@ -88,26 +90,24 @@ struct child {
     int restarts; /* in all */
     int kills;    /* how many of its lives a SIGKILL of lastcall's has cut short */
     enum wish wish;
-    millis awaited;   /* since when a program has not been ready; NEVER while it is */
-    bool was_ready;   /* ever. A step that runs once is ready when it has succeeded */
-    bool unwell;      /* it was ready in this life, and has failed its latest try since */
-    bool said_ready;  /* by sd_notify, in this life */
-    char saying[160]; /* its STATUS, likewise */
+    millis unready_since; /* of a program: its start, or a failed try; NEVER while it is ready */
+    bool was_ready;       /* ever. A step that runs once is ready when it has succeeded */
+    bool notifies;        /* it has a socket for sd_notify */
+    bool said_ready;      /* by sd_notify, in this life */
+    char saying[160];     /* its STATUS, likewise */
     struct task task;
     struct drain drain;
 };
 
 /* What sets one role's tasks apart from another's. */
 struct task_rules {
-    bool (*fits)(const struct run *run,
-                 const struct child *task); /* if not, a wish for a run lapses */
-    bool (*must_wait)(struct run *run, const struct child *task);     /* may be NULL */
+    bool (*may_run)(const struct run *run, const struct child *task); /* if not, a wish lapses */
     millis (*limit)(const struct run *run, const struct child *task); /* of a run that starts now */
     void (*launch)(struct run *run, struct child *task); /* one try: child_start, or task_finish */
-    void (*enforce_limit)(struct run *run, struct child *task);
     void (*finished)(struct run *run, struct child *task); /* the run has its result */
 };
 
+/* Each role has a file of its own, which ends in one of these. */
 struct role {
     const char *name;
     bool workload;
@@ -115,11 +115,10 @@ struct role {
     /* What becomes of the processes within reach when the child itself has exited. */
     enum { LEFT_TO_THE_STOP, LEFT_AS_WORKLOAD, LEFT_ARE_KILLED, LEFT_ARE_DRAINED } left;
 
-    /* Any of these may be NULL. */
     void (*tend)(struct run *run, struct child *child);
-    void (*started)(struct run *run, struct child *child); /* its program is running */
-    void (*reaped)(struct run *run, struct child *child);
-    void (*ended)(struct run *run, struct child *child); /* it has its result, and is idle */
+    void (*started)(struct run *run, struct child *child); /* its program is running; may be NULL */
+    void (*reaped)(struct run *run, struct child *child);  /* may be NULL */
+    void (*ended)(struct run *run, struct child *child);   /* it has its result, and is idle */
     const struct task_rules *tasks;
 };
 

@@ -6,76 +6,52 @@
 #include "lifecycle/report.h"
 #include "lifecycle/stop.h"
 
-#include <inttypes.h>
 #include <signal.h>
 
-static bool before_the_stop(const struct run *run)
+static enum hook_kind kind_of(const struct run *run, const struct child *hook)
 {
-    return !stop_requested(run);
+    return (enum hook_kind)(hook - run->hooks);
 }
 
-static bool may_checkpoint(const struct run *run)
+/* A hook that may not run is skipped, which is no failure. */
+static bool may_run(const struct run *run, const struct child *hook)
 {
-    return main_serving(run) && before_the_stop(run);
+    switch (kind_of(run, hook)) {
+    case HOOK_PRE_START:
+        return !stop_requested(run);
+    case HOOK_PRE_STOP:
+        return main_serving(run);
+    case HOOK_POST_STOP:
+        /* A claim that failed must not be followed by the release of someone else's lease. */
+        if (run->hooks[HOOK_PRE_START].command)
+            return run->hooks[HOOK_PRE_START].result == RESULT_OK;
+        return workload_has_started(run) && !run->all_services_failed;
+    case HOOK_CHECKPOINT:
+        return main_serving(run) && !stop_requested(run);
+    default:
+        return run->stop.drained == NEVER;
+    }
 }
 
-static bool workload_remains(const struct run *run)
+/* When the stop, if there is one, needs the hook gone. */
+static millis cutoff(const struct run *run, const struct child *hook)
 {
-    return run->stop.drained == NEVER;
-}
+    const struct config *config = run->config;
 
-/* A claim that failed must not be followed by the release of someone else's lease. */
-static bool has_claim(const struct run *run)
-{
-    const struct child *claim = &run->hooks[HOOK_PRE_START];
-
-    if (claim->command)
-        return claim->result == RESULT_OK;
-    return workload_has_started(run) && !run->all_services_failed;
-}
-
-static millis never(const struct run *run)
-{
-    (void)run;
-    return NEVER;
-}
-
-static millis pre_stop_cutoff(const struct run *run)
-{
-    return timeline_pre_stop_cutoff(run->config, stop_deadline(run));
-}
-
-static millis checkpoint_cutoff(const struct run *run)
-{
-    return before(pre_stop_cutoff(run),
-                  main_serving(run) ? timeline_pre_stop_least(run->config) : 0);
-}
-
-static millis post_stop_cutoff(const struct run *run)
-{
-    return run->config->sidecar_count ? before(run->stop.final_limit, run->config->reserve / 2)
-                                      : stop_last_kill(run);
-}
-
-static const struct rules {
-    bool (*fits)(const struct run *run); /* a wish lapses unless this holds: a skip, no failure */
-    millis (*cutoff)(const struct run *run); /* when the stop, if there is one, needs it gone */
-    unsigned follows;                        /* the hooks that must have ended, as bits */
-    bool serves_workload;
-    enum severity routine;
-    enum reason failure; /* the stop that its failure starts */
-} rules[HOOK_COUNT] = {
-    [HOOK_PRE_START] = {before_the_stop, stop_deadline, 0, true, SEVERITY_INFO,
-                        REASON_PRE_START_FAILED},
-    [HOOK_PRE_STOP] = {main_serving, pre_stop_cutoff, 1 << HOOK_CHECKPOINT, true, SEVERITY_INFO},
-    [HOOK_POST_STOP] = {has_claim, post_stop_cutoff, ~0U, false, SEVERITY_INFO},
-    [HOOK_CHECKPOINT] = {may_checkpoint, checkpoint_cutoff, 0, true, SEVERITY_INFO},
-    [HOOK_HEARTBEAT] = {workload_remains, never, 0, false, SEVERITY_DEBUG, REASON_HEARTBEAT_FAILED},
-};
-
-static const struct rules *rules_of(const struct run *run, const struct child *hook)
-{
-    return &rules[hook - run->hooks];
+    switch (kind_of(run, hook)) {
+    case HOOK_PRE_START:
+        return run->stop.deadline;
+    case HOOK_PRE_STOP:
+        return timeline_pre_stop_cutoff(config, run->stop.deadline);
+    case HOOK_POST_STOP:
+        return config->sidecar_count ? before(run->stop.final_limit, config->reserve / 2)
+                                     : stop_last_kill(run);
+    case HOOK_CHECKPOINT:
+        return before(timeline_pre_stop_cutoff(config, run->stop.deadline),
+                      main_serving(run) ? timeline_pre_stop_least(config) : 0);
+    default:
+        return NEVER;
+    }
 }
 
 static millis timeout_of(const struct run *run, const struct child *hook)
@@ -85,16 +61,18 @@ static millis timeout_of(const struct run *run, const struct child *hook)
     return hook->hook->timeout;
 }
 
-void hooks_want(struct run *run, enum hook_kind kind, const char *reason)
+void hooks_want_for_phase(struct run *run)
 {
-    struct child *hook = &run->hooks[kind];
     struct child *checkpoint = &run->hooks[HOOK_CHECKPOINT];
+    struct child *hook = &run->hooks[run->phase == PRE_START  ? HOOK_PRE_START
+                                     : run->phase == PRE_STOP ? HOOK_PRE_STOP
+                                                              : HOOK_POST_STOP];
 
     /* A checkpoint that is running may finish, within the pre-stop hook's timeout. */
-    if (kind == HOOK_PRE_STOP)
+    if (run->phase == PRE_STOP)
         checkpoint->limit = millis_min(checkpoint->limit, after(run->now, timeout_of(run, hook)));
-    if (hook->command && rules[kind].fits(run))
-        hook->task.wanted = reason;
+    if (hook->command)
+        hook->task.wanted = "phase";
 }
 
 void hooks_plan(struct run *run, enum hook_kind kind)
@@ -108,12 +86,10 @@ void hooks_plan(struct run *run, enum hook_kind kind)
     wake_by(run, hook->next);
 }
 
-void hooks_interrupt_pre_start(struct run *run)
+/* Of the lines that say that all is well. */
+static enum severity routine(const struct run *run, const struct child *hook)
 {
-    static const struct signal_sequence term = {1, {{0, SIGTERM}}};
-
-    if (child_running(&run->hooks[HOOK_PRE_START]))
-        drain_begin(run, &run->hooks[HOOK_PRE_START], SCOPE_GROUP, &term);
+    return kind_of(run, hook) == HOOK_HEARTBEAT ? SEVERITY_DEBUG : SEVERITY_INFO;
 }
 
 static void report_finish(const struct run *run, const struct child *hook, enum severity severity,
@@ -123,23 +99,18 @@ static void report_finish(const struct run *run, const struct child *hook, enum 
     bool ran = hook->result != RESULT_NOT_STARTED && hook->status != NOT_REAPED;
 
     log_event(severity, "hook_finished",
-              FIELDS(TEXT("hook", hook->name), TEXT("result", report_result(hook->result)),
+              FIELDS(TEXT("hook", hook->name), TEXT("result", result_names[hook->result]),
                      ENDING_FIELDS(ran, hook->status), NUMBER("duration_ms", duration)),
               "after %s the %s hook %s", duration_text(duration).text, hook->name, words);
 }
 
-static int failures_allowed(const struct run *run, const struct child *hook)
-{
-    return hook == &run->hooks[HOOK_HEARTBEAT] ? hook->hook->failures : 1;
-}
-
 static void fail(struct run *run, struct child *hook, const char *words)
 {
-    enum reason reason = rules_of(run, hook)->failure;
-
     report_finish(run, hook, SEVERITY_WARNING, words);
-    if (hook->failures == failures_allowed(run, hook) && reason)
-        stop_request(run, reason, 0);
+    if (kind_of(run, hook) == HOOK_PRE_START)
+        stop_request(run, REASON_PRE_START_FAILED, 0);
+    if (kind_of(run, hook) == HOOK_HEARTBEAT && hook->failures == hook->hook->failures)
+        stop_request(run, REASON_HEARTBEAT_FAILED, 0);
 }
 
 static bool had_no_time(const struct child *hook)
@@ -150,17 +121,18 @@ static bool had_no_time(const struct child *hook)
 void hooks_note_failures(struct run *run)
 {
     for (const struct child *hook = run->hooks; hook < run->programs; hook++) {
-        const char *more = hook == &run->hooks[HOOK_POST_STOP] ? "reserve" : "window";
+        enum hook_kind kind = kind_of(run, hook);
+        int too_many = kind == HOOK_HEARTBEAT ? hook->hook->failures : 1;
 
-        if (run->stop.reason == REASON_HEARTBEAT_FAILED && hook == &run->hooks[HOOK_HEARTBEAT])
+        if (kind == HOOK_HEARTBEAT && run->stop.reason == REASON_HEARTBEAT_FAILED)
             outcome_note(run, "hook_failed", hook->name,
                          "the heartbeat hook kept failing (see failures in [heartbeat])");
-        else if (!failures_allowed(run, hook) || hook->failures < failures_allowed(run, hook))
+        else if (!too_many || hook->failures < too_many)
             continue;
         else if (hook->result == RESULT_TIMEOUT || had_no_time(hook))
             outcome_note(run, "hook_failed", hook->name,
                          "the %s hook ran out of time (see timeout in [%s], and %s)", hook->name,
-                         hook->name, more);
+                         hook->name, kind == HOOK_POST_STOP ? "reserve" : "window");
         else if (hook->drain.sequence)
             outcome_note(run, "hook_failed", hook->name, "the stop interrupted the %s hook",
                          hook->name);
@@ -175,7 +147,7 @@ void hooks_note_failures(struct run *run)
 static void finished(struct run *run, struct child *hook)
 {
     if (hook->result == RESULT_OK) {
-        report_finish(run, hook, rules_of(run, hook)->routine, "succeeded");
+        report_finish(run, hook, routine(run, hook), "succeeded");
     } else if (hook->result == RESULT_NONE) {
         report_finish(run, hook, SEVERITY_DEBUG, "was killed, as the workload is gone");
     } else if (had_no_time(hook)) {
@@ -185,7 +157,7 @@ static void finished(struct run *run, struct child *hook)
         fail(run, hook, "failed to start");
     } else if (hook->result == RESULT_FAILED) {
         fail(run, hook, report_ending(hook->status).text);
-    } else if (hook == &run->hooks[HOOK_HEARTBEAT] && run->watch.thawed > hook->started) {
+    } else if (kind_of(run, hook) == HOOK_HEARTBEAT && run->watch.thawed > hook->started) {
         hook->failures--;
         report_finish(run, hook, SEVERITY_INFO, "timed out while frozen, which does not count");
     } else {
@@ -193,94 +165,81 @@ static void finished(struct run *run, struct child *hook)
     }
 }
 
-static void report_start(const struct run *run, const struct child *hook, const char *reason)
+static void launch(struct run *run, struct child *hook)
 {
     millis time_left = before(hook->limit, run->now);
 
-    log_event(rules_of(run, hook)->routine, "hook_started",
-              FIELDS(TEXT("hook", hook->name), TEXT("command", report_command(run, hook).text),
-                     TEXT("reason", *reason ? reason : NULL),
-                     NUMBER_IF(time_left != NEVER, "timeout_ms", time_left)),
-              "starting the %s hook%s%s", hook->name,
-              time_left == NEVER ? "" : "; its time limit is ",
-              time_left == NEVER ? "" : duration_text(time_left).text);
-}
-
-static void launch(struct run *run, struct child *hook)
-{
-    const char *reason = hook->task.reason;
-    struct variables variables = {0};
-
-    if (hook == &run->hooks[HOOK_HEARTBEAT])
-        reason = stop_requested(run) ? stop_reason_name(run) : "";
+    if (kind_of(run, hook) != HOOK_CHECKPOINT)
+        hook->task.reason = stop_reason_name(run);
     if (hook->task.retry == NEVER)
-        report_start(run, hook, reason);
-    variables_add(&variables, "LASTCALL_HOOK=%s", hook->name);
-    if (run->main->pid)
-        variables_add(&variables, "LASTCALL_MAIN_PID=%d", run->main->pid);
-    if (*reason)
-        variables_add(&variables, "LASTCALL_REASON=%s", reason);
-    if (hook->limit != NEVER)
-        variables_add(&variables, "LASTCALL_TIME_LEFT_MS=%" PRId64, hook->limit - run->now);
-    if (hook == &run->hooks[HOOK_POST_STOP]) {
-        if (run->main->session && child_has_started(run->main))
-            variables_add(&variables, "LASTCALL_MAIN_EXIT_CODE=%d", child_code(run->main));
-        variables_add(&variables, "LASTCALL_OUTCOME=%s", outcome_name(run));
-    }
-    child_start(run, hook, &variables);
-}
-
-static bool fits(const struct run *run, const struct child *hook)
-{
-    return rules_of(run, hook)->fits(run);
+        log_event(routine(run, hook), "hook_started",
+                  FIELDS(TEXT("hook", hook->name), TEXT("command", report_command(run, hook).text),
+                         TEXT("reason", hook->task.reason),
+                         NUMBER_IF(time_left != NEVER, "timeout_ms", time_left)),
+                  "starting the %s hook%s%s", hook->name,
+                  time_left == NEVER ? "" : "; its time limit is ",
+                  time_left == NEVER ? "" : duration_text(time_left).text);
+    child_start(run, hook);
 }
 
 /* One that has waited until no time is left fails there and then. */
 static bool must_wait(struct run *run, const struct child *hook)
 {
-    for (enum hook_kind kind = 0; kind < HOOK_COUNT; kind++)
-        if (task_under_way(&run->hooks[kind]) && rules_of(run, hook)->follows >> kind & 1)
-            return !reached(run, rules_of(run, hook)->cutoff(run));
+    enum hook_kind kind = kind_of(run, hook);
+
+    for (enum hook_kind other = 0; other < HOOK_COUNT; other++)
+        if (task_under_way(&run->hooks[other]) &&
+            (kind == HOOK_POST_STOP || (kind == HOOK_PRE_STOP && other == HOOK_CHECKPOINT)))
+            return !reached(run, cutoff(run, hook));
     return false;
 }
 
 static millis limit(const struct run *run, const struct child *hook)
 {
-    return millis_min(after(run->now, timeout_of(run, hook)), rules_of(run, hook)->cutoff(run));
+    return millis_min(after(run->now, timeout_of(run, hook)), cutoff(run, hook));
 }
 
-static void enforce_limit(struct run *run, struct child *hook)
+static void tend(struct run *run, struct child *hook)
 {
-    hook->limit = millis_min(hook->limit, rules_of(run, hook)->cutoff(run));
+    static const struct signal_sequence term = {1, {{0, SIGTERM}}};
+
+    if (!hook->command)
+        return;
+    hook->limit = millis_min(hook->limit, cutoff(run, hook));
     child_enforce_limit(run, hook);
-    if (hook == &run->hooks[HOOK_HEARTBEAT] && child_running(hook) && !fits(run, hook))
+    if (kind_of(run, hook) == HOOK_PRE_START && child_running(hook) && run->phase >= DRAIN)
+        drain_begin(run, hook, SCOPE_GROUP, &term);
+    if (kind_of(run, hook) == HOOK_HEARTBEAT && child_running(hook) && !may_run(run, hook))
         drain_kill(run, hook, WHY_UNWANTED);
+    if (!hook->task.wanted || !may_run(run, hook) || !must_wait(run, hook))
+        task_tend(run, hook);
 }
 
-const struct task_rules hook_rules = {fits, must_wait, limit, launch, enforce_limit, finished};
-
-void hooks_tend(struct run *run)
+static bool is_busy(const struct child *hook)
 {
-    for (struct child *hook = run->hooks; hook < run->programs; hook++)
-        if (hook->command)
-            task_tend(run, hook);
-}
-
-static bool any_busy(const struct run *run, bool only_serving)
-{
-    for (const struct child *hook = run->hooks; hook < run->programs; hook++)
-        if ((task_under_way(hook) || hook->task.wanted) &&
-            (!only_serving || rules_of(run, hook)->serves_workload))
-            return true;
-    return false;
+    return task_under_way(hook) || hook->task.wanted;
 }
 
 bool hooks_idle(struct run *run)
 {
-    return !any_busy(run, false);
+    for (const struct child *hook = run->hooks; hook < run->programs; hook++)
+        if (is_busy(hook))
+            return false;
+    return true;
 }
 
-bool hooks_serving_workload(struct run *run)
+bool hooks_serving_workload(const struct run *run)
 {
-    return any_busy(run, true);
+    return is_busy(&run->hooks[HOOK_PRE_START]) || is_busy(&run->hooks[HOOK_PRE_STOP]) ||
+           is_busy(&run->hooks[HOOK_CHECKPOINT]);
 }
+
+/* timeout(1) and a shell with job control make groups of their own inside the session. */
+const struct role role_hook = {
+    .name = "hook",
+    .reach = REACH_SESSION,
+    .left = LEFT_AS_WORKLOAD,
+    .tend = tend,
+    .ended = task_ended,
+    .tasks = &(const struct task_rules){may_run, limit, launch, finished},
+};

@@ -1,22 +1,40 @@
-/* What a child is started with: its variables and its signals. */
+/* What a child is started with: its variables, its files and its signals. */
 #include "config/settings.h"
+#include "control/control.h"
 #include "lifecycle/children/children.h"
-#include "lifecycle/notices.h"
-#include "lifecycle/watch.h"
-#include "log/log.h"
+#include "lifecycle/outcome.h"
+#include "lifecycle/report.h"
 #include "relay/relay.h"
 
+#include <inttypes.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
 
-void variables_add(struct variables *variables, const char *format, ...)
+enum { MOST_OWN_VARIABLES = 7 };
+
+/* As lastcall(8) lists them. */
+static void name_variables(const struct run *run, const struct child *child, struct phrase *own)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(variables->text[variables->count++], sizeof *variables->text, format, arguments);
-    va_end(arguments);
+    *own++ = phrase_of("LASTCALL_INSTANCE=%s", log_instance());
+    if (child->program && child->program->index >= 0)
+        *own++ = phrase_of("LASTCALL_INDEX=%d", child->program->index);
+    if (child->notifies)
+        *own++ = phrase_of("NOTIFY_SOCKET=%s", notify_path(child->program));
+    if (child == run->main && run->config->watchdog != NEVER)
+        *own++ = phrase_of("WATCHDOG_USEC=%" PRId64 "000", run->config->watchdog);
+    if (!child->hook)
+        return;
+    *own++ = phrase_of("LASTCALL_HOOK=%s", child->name);
+    if (run->main->pid)
+        *own++ = phrase_of("LASTCALL_MAIN_PID=%d", run->main->pid);
+    if (child->task.reason)
+        *own++ = phrase_of("LASTCALL_REASON=%s", child->task.reason);
+    if (child->limit != NEVER)
+        *own++ = phrase_of("LASTCALL_TIME_LEFT_MS=%" PRId64, child->limit - run->now);
+    if (child != &run->hooks[HOOK_POST_STOP])
+        return;
+    if (run->main->session && child_has_started(run->main))
+        *own++ = phrase_of("LASTCALL_MAIN_EXIT_CODE=%d", child_code(run->main));
+    *own = phrase_of("LASTCALL_OUTCOME=%s", outcome_name(run));
 }
 
 /* The signals that the workload must be able to act on, whatever lastcall inherited. */
@@ -38,6 +56,17 @@ static struct env_source env_source(const struct setup *setup, const struct sect
                                may_be_missing};
 }
 
+/* Whether the pre-start hook, or a program that runs once, has yet to succeed. */
+static bool steps_remain(const struct run *run)
+{
+    const struct child *pre_start = &run->hooks[HOOK_PRE_START];
+
+    for (const struct child *child = run->programs; child < run->probes; child++)
+        if (child->program->once && !child->was_ready)
+            return true;
+    return pre_start->command && pre_start->result != RESULT_OK;
+}
+
 /* The file of [main] is for the steps too, one of which may be what writes it. */
 static void name_env_files(const struct run *run, const struct child *child, struct launch *launch)
 {
@@ -52,35 +81,26 @@ static void name_env_files(const struct run *run, const struct child *child, str
             env_source(child->setup, &sections[SECTION_HOOKS + (child - run->hooks)], false);
 }
 
-static pid_t launch(const struct run *run, struct child *child, struct variables *variables)
+void child_start(struct run *run, struct child *child)
 {
-    const struct config *config = run->config;
-    char *own[MOST_OWN_VARIABLES + 1] = {0};
+    struct phrase own[MOST_OWN_VARIABLES] = {0};
+    char *variables[MOST_OWN_VARIABLES + 1] = {0};
     struct launch launch = {.command = child->command,
-                            .argv = config->argv,
-                            .variables = own,
+                            .argv = run->config->argv,
+                            .variables = variables,
                             .setup = child->setup,
                             .is_main = child == run->main,
-                            .mark_stdin = config->scope == SCOPE_AUTO,
-                            .reset = stop_signals(config)};
+                            .mark_stdin = run->config->scope == SCOPE_AUTO,
+                            .reset = stop_signals(run->config)};
 
-    name_env_files(run, child, &launch);
-    notices_offer(run, child, variables);
-    variables_add(variables, "LASTCALL_INSTANCE=%s", log_instance());
-    if (child->program && child->program->index >= 0)
-        variables_add(variables, "LASTCALL_INDEX=%d", child->program->index);
-    for (int i = 0; i < variables->count; i++)
-        own[i] = variables->text[i];
-    relay_open(child->name, launch.output);
-    return spawn(&launch, &child->start);
-}
-
-void child_start(struct run *run, struct child *child, struct variables *variables)
-{
     /* The lines that lead up to a child belong before whatever it prints. */
     log_flush(0);
-    child->pid = child->session = launch(run, child, variables);
-    watch_count_oom(run);
+    name_variables(run, child, own);
+    for (int i = 0; i < MOST_OWN_VARIABLES && *own[i].text; i++)
+        variables[i] = own[i].text;
+    name_env_files(run, child, &launch);
+    relay_open(child->name, launch.output);
+    child->pid = child->session = spawn(&launch, &child->start);
     child->state = child->pid ? CHILD_STARTING : CHILD_EXITED;
     child->status = NOT_REAPED;
     child->started = run->now;

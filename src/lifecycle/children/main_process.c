@@ -1,8 +1,6 @@
 /* The main process: the user's command. */
 #include "config/platform.h"
 #include "lifecycle/children/children.h"
-#include "lifecycle/drain/drain.h"
-#include "lifecycle/image_signal.h"
 #include "lifecycle/outcome.h"
 #include "lifecycle/report.h"
 #include "lifecycle/stop.h"
@@ -10,9 +8,7 @@
 #include "system/process.h"
 #include "system/tree.h"
 
-#include <signal.h>
-
-void main_started(struct run *run, struct child *child)
+static void main_started(struct run *run, struct child *child)
 {
     const struct config *config = run->config;
     struct phrase command =
@@ -51,7 +47,7 @@ void main_start(struct run *run)
 
     bool childless = loop_childless();
 
-    child_start(run, run->main, &(struct variables){0});
+    child_start(run, run->main);
     run->looks.main_came_alone = childless && tree_last_pid() == run->main->pid;
     if (!run->main->pid)
         fail_start(run);
@@ -70,6 +66,14 @@ bool main_has_run(const struct run *run)
     return is_configured(run) ? child_has_started(run->main) : workload_has_started(run);
 }
 
+bool services_remain(const struct run *run)
+{
+    for (const struct child *child = run->programs; child < run->probes; child++)
+        if (child->role->workload && child->state != CHILD_DOWN)
+            return true;
+    return false;
+}
+
 bool main_serving(const struct run *run)
 {
     return child_has_started(run->main) &&
@@ -85,15 +89,15 @@ static void fail_unless_a_service_succeeded(struct run *run)
     for (struct child *child = run->programs; child < run->probes; child++) {
         if (child->role->workload && !child->program->once) {
             run->all_services_failed = true;
-            program_fail(run, child, "has failed, and no service succeeded");
+            child_fail_run(run, child, "has failed, and no service succeeded");
         }
     }
 }
 
-void main_tend(struct run *run, struct child *child)
+static void main_tend(struct run *run, struct child *child)
 {
     if (child->state == CHILD_STARTING && child->start.state == START_DONE &&
-        (!run->config->notify || child->said_ready))
+        (!child->notifies || child->said_ready))
         child->state = CHILD_READY;
     if (child_has_started(child) && !main_serving(run) && run->stop.deadline == NEVER) {
         if (!stop_requested(run))
@@ -101,25 +105,7 @@ void main_tend(struct run *run, struct child *child)
         stop_request(run, REASON_SERVICE_EXITED, 0);
     }
     /* The deadline can move: with grace = off, the main process's exit brings one. */
-    child->limit = stop_deadline(run);
-}
-
-void main_forward(struct run *run, int signal)
-{
-    pid_t pid = run->main->pid;
-
-    if (!pid)
-        return;
-
-    /* A group that it has joined may hold strangers. */
-    bool to_group = run->config->forward_to == FORWARD_GROUP && process_group(pid) == pid;
-
-    act_forward(run, to_group ? -pid : pid, signal,
-                image_signal_may_stop(signal)
-                    ? report_first_few(&run->logged.forwards, SEVERITY_INFO)
-                    : SEVERITY_DEBUG);
-    if (image_signal_may_stop(signal) || signal == SIGTERM)
-        run->suspect = (struct suspect){signal, run->now};
+    child->limit = run->stop.deadline;
 }
 
 /* nginx, httpd and haproxy images set a STOPSIGNAL, which images built on them inherit. */
@@ -134,7 +120,7 @@ static void warn_of_stop_signal(const struct run *run)
             signal_name(run->suspect.signal).text);
 }
 
-void main_reaped(struct run *run, struct child *child)
+static void main_reaped(struct run *run, struct child *child)
 {
     int code = child_code(child);
     bool failed = code != 0 && !status_set_has(&run->config->success_codes, code);
@@ -151,3 +137,13 @@ void main_reaped(struct run *run, struct child *child)
         warn_of_stop_signal(run);
     stop_request(run, REASON_MAIN_EXITED, 0);
 }
+
+const struct role role_main = {
+    .name = "main",
+    .workload = true,
+    .reach = REACH_ALL,
+    .left = LEFT_TO_THE_STOP,
+    .tend = main_tend,
+    .started = main_started,
+    .reaped = main_reaped,
+};

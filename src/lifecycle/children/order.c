@@ -1,8 +1,50 @@
-/* The order in which sidecars and services come up, and sidecars go down. */
+/* Which children there are, and the order in which programs come up and sidecars go down. */
 #include "lifecycle/children/children.h"
 
-/* Such a service is ready as soon as its program runs, so the next one need not wait for that. */
-static bool is_plain(const struct child *child)
+static struct child *add(struct run *run, const struct role *role, const char *name,
+                         const char *command, const struct setup *setup)
+{
+    *run->end = (struct child){.role = role,
+                               .name = name,
+                               .command = command,
+                               .setup = setup,
+                               .status = NOT_REAPED,
+                               .limit = NEVER,
+                               .next = NEVER,
+                               .unready_since = NEVER,
+                               .task = {.every = NEVER, .appointment = NEVER, .retry = NEVER}};
+    return run->end++;
+}
+
+void children_create(struct run *run)
+{
+    static struct child children[1 + HOOK_COUNT + 2 * PROGRAM_MAX];
+    const struct config *config = run->config;
+    const struct program_config *first = config->programs;
+
+    run->end = children;
+    run->main = add(run, &role_main, "main", config->argv ? NULL : config->command, &config->setup);
+    run->main->notifies = config->notify;
+    run->hooks = run->end;
+    for (const struct hook_config *hook = config->hooks; hook < config->hooks + HOOK_COUNT; hook++)
+        add(run, &role_hook, hook_names[hook - config->hooks], hook->command, &hook->setup)->hook =
+            hook;
+    run->programs = run->end;
+    for (int i = 0; i < config->program_count; i++) {
+        struct child *child = add(run, first[i].is_service ? &role_service : &role_sidecar,
+                                  first[i].name, first[i].command, &first[i].setup);
+
+        child->program = &first[i];
+        child->notifies = first[i].notify;
+        child->task.every = first[i].every;
+    }
+    run->probes = run->end;
+    for (int i = 0; i < config->program_count; i++)
+        add(run, &role_probe, first[i].name, first[i].ready, &first[i].setup)->program = &first[i];
+}
+
+/* Such services are forked together: one need not wait for the exec of the one before. */
+static bool is_ready_at_exec(const struct child *child)
 {
     const struct program_config *program = child->program;
 
@@ -26,50 +68,32 @@ static void begin(struct run *run, struct child *child)
     }
 }
 
-static bool bring_up(struct run *run, const struct role *role)
+static bool is_to_come_up(const struct run *run, const struct child *child)
+{
+    return !child->was_ready && child->role->workload == (run->phase == SERVICES_UP);
+}
+
+void programs_bring_up(struct run *run)
 {
     bool all_ready = true;
 
     for (struct child *child = run->programs; child < run->probes; child++) {
-        if (child->role != role || child->was_ready)
+        if (!is_to_come_up(run, child) || stop_requested(run))
             continue;
-        if (!all_ready && !is_plain(child))
-            return false;
-        if (!child->lives)
+        if (!child->lives && (all_ready || is_ready_at_exec(child)))
             begin(run, child);
         all_ready &= child->was_ready;
-        if (!all_ready && !is_plain(child))
-            return false;
+        if (!all_ready && !is_ready_at_exec(child))
+            return;
     }
-    return all_ready;
 }
 
-bool sidecars_bring_up(struct run *run)
-{
-    return bring_up(run, &role_sidecar);
-}
-
-bool services_bring_up(struct run *run)
-{
-    return bring_up(run, &role_service);
-}
-
-bool steps_remain(const struct run *run)
-{
-    const struct child *pre_start = &run->hooks[HOOK_PRE_START];
-
-    for (const struct child *child = run->programs; child < run->probes; child++)
-        if (child->program->once && !child->was_ready)
-            return true;
-    return pre_start->command && pre_start->result != RESULT_OK;
-}
-
-bool services_remain(const struct run *run)
+bool programs_are_up(struct run *run)
 {
     for (const struct child *child = run->programs; child < run->probes; child++)
-        if (child->role->workload && child->state != CHILD_DOWN)
-            return true;
-    return false;
+        if (is_to_come_up(run, child))
+            return false;
+    return true;
 }
 
 void sidecars_bring_down(struct run *run)
@@ -83,7 +107,11 @@ void sidecars_bring_down(struct run *run)
     }
 }
 
-bool sidecars_all_down(struct run *run)
+/* A hook or a probe that is being killed counts too. */
+bool sidecars_are_down(const struct run *run)
 {
-    return !children_beside_workload(run);
+    for (const struct child *child = run->hooks; child < run->end; child++)
+        if (!child->role->workload && child_active(child))
+            return false;
+    return true;
 }

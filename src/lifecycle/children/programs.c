@@ -5,8 +5,8 @@
 #include "lifecycle/report.h"
 #include "lifecycle/stop.h"
 
-#define FIRST_REST ((millis)100)
-#define LONGEST_REST (5 * SECOND)
+#define FIRST_DELAY ((millis)100)
+#define LONGEST_DELAY (5 * SECOND)
 #define HEALTHY_LIFE (10 * SECOND)
 #define USEFUL_LIFE SECOND
 
@@ -18,10 +18,10 @@ void program_start(struct run *run, struct child *child)
         child->restarts += child->lives > 0;
         readiness_await(run, child);
     }
-    child_start(run, child, &(struct variables){0});
+    child_start(run, child);
 }
 
-void program_started(struct run *run, struct child *child)
+static void started(struct run *run, struct child *child)
 {
     const char *role = child->role->name;
 
@@ -34,23 +34,13 @@ void program_started(struct run *run, struct child *child)
         child->state = CHILD_READY;
 }
 
-void program_fail(struct run *run, struct child *child, const char *how)
-{
-    log_event(SEVERITY_ERROR, report_event(child, "failed").text,
-              FIELDS(TEXT(child->role->name, child->name)), "the %s %s %s", child->role->name,
-              child->name, how);
-    outcome_note(run, report_event(child, "failed").text, child->name, "the %s %s",
-                 report_title(child).text, how);
-    stop_request(run, child->role->workload ? REASON_SERVICE_FAILED : REASON_SIDECAR_FAILED, 0);
-}
-
 /* A queue worker exits after so many jobs, and counts on being started again. */
-static bool has_done_its_turn(const struct child *child)
+static bool has_done_its_jobs(const struct child *child)
 {
     return child->status == 0 && child->exited - child->started >= USEFUL_LIFE;
 }
 
-void program_reaped(struct run *run, struct child *child)
+static void reaped(struct run *run, struct child *child)
 {
     /* The pre-stop hook, or the platform, may have asked it to quit. */
     if (child->role->workload && run->phase >= PRE_STOP)
@@ -58,7 +48,7 @@ void program_reaped(struct run *run, struct child *child)
 
     bool may_end = child_is_task(child) || child->program->on_exit != ON_EXIT_RESTART;
     bool expected =
-        child->wish != WISH_UP || (may_end && child->status == 0) || has_done_its_turn(child);
+        child->wish != WISH_UP || (may_end && child->status == 0) || has_done_its_jobs(child);
 
     if (child->start.state == START_FAILED)
         return;
@@ -70,12 +60,12 @@ void program_reaped(struct run *run, struct child *child)
     if (child->wish == WISH_UP && child->program->on_exit == ON_EXIT_STOP && child->status == 0)
         stop_request(run, REASON_SERVICE_EXITED, 0);
     else if (child->wish == WISH_UP && child->program->on_exit == ON_EXIT_STOP)
-        program_fail(run, child, "has failed, and its on_exit is stop");
+        child_fail_run(run, child, "has failed, and its on_exit is stop");
 }
 
-static millis rest(int restarts)
+static millis restart_delay(int restarts)
 {
-    return restarts < 8 ? millis_min(FIRST_REST << restarts, LONGEST_REST) : LONGEST_REST;
+    return restarts < 8 ? millis_min(FIRST_DELAY << restarts, LONGEST_DELAY) : LONGEST_DELAY;
 }
 
 /* Outside a stop, what a sidecar leaves when it crashes is no news. */
@@ -88,9 +78,7 @@ static void report_kill(struct run *run, const struct child *child)
 
     if (leftover && child->wish != WISH_DOWN)
         return;
-    log_event(SEVERITY_WARNING, report_event(child, "killed").text,
-              FIELDS(TEXT(child->role->name, child->name)), "the %s %s", report_title(child).text,
-              how);
+    report_program(SEVERITY_WARNING, child, "killed", how);
     if (stop_requested(run))
         outcome_note(run, child->role->workload ? "service_failed" : "sidecar_killed", child->name,
                      "the %s %s", report_title(child).text, how);
@@ -101,15 +89,15 @@ static void give_up(struct run *run, struct child *child)
     enum on_exit on_exit = child->program->on_exit;
 
     child->state = CHILD_DOWN;
-    child->awaited = NEVER;
+    child->unready_since = NEVER;
     child->was_ready |= on_exit == ON_EXIT_IGNORE;
     if (child->wish == WISH_UP && on_exit == ON_EXIT_RESTART)
-        program_fail(run, child, "has exited, and has no restarts left");
+        child_fail_run(run, child, "has exited, and has no restarts left");
     else if (on_exit == ON_EXIT_STOP && child->result == RESULT_NOT_STARTED)
-        program_fail(run, child, "did not start, and its on_exit is stop");
+        child_fail_run(run, child, "did not start, and its on_exit is stop");
 }
 
-void program_ended(struct run *run, struct child *child)
+static void ended(struct run *run, struct child *child)
 {
     bool comes_back = child->wish == WISH_UP && child->program->on_exit == ON_EXIT_RESTART;
 
@@ -124,18 +112,18 @@ void program_ended(struct run *run, struct child *child)
     }
     if (child->result == RESULT_NOT_STARTED)
         report_start_failure(run, child);
-    if (child->wish == WISH_RESTART || (comes_back && has_done_its_turn(child))) {
+    if (child->wish == WISH_RESTART || (comes_back && has_done_its_jobs(child))) {
         child->failures = 0;
         child->next = run->now;
     } else if (comes_back && child->failures < child->program->restarts) {
-        child->next = run->now + rest(child->failures++);
+        child->next = run->now + restart_delay(child->failures++);
     } else if (child->wish != WISH_HELD) {
         give_up(run, child);
     }
 }
 
 /* When a sidecar's turn has come, it has an equal share of the time that is left by default. */
-static millis limit_of(const struct run *run, const struct child *child)
+static millis stop_limit(const struct run *run, const struct child *child)
 {
     millis since = child->drain.began;
     millis timeout = child->role->workload ? DERIVED : child->program->stop_timeout;
@@ -143,7 +131,7 @@ static millis limit_of(const struct run *run, const struct child *child)
     int sharing = 1;
 
     if (child->role->workload && child->wish == WISH_DOWN)
-        return stop_deadline(run);
+        return run->stop.deadline;
     if (timeout != DERIVED)
         return millis_min(after(since, timeout), last);
     if (child->wish != WISH_DOWN)
@@ -160,14 +148,16 @@ void program_stop(struct run *run, struct child *child, enum wish wish)
     if (child->state == CHILD_STOPPING && child->wish != wish)
         child->drain.sweep = SWEEP_TO_COME;
     child->wish = wish;
-    if (wish == WISH_HELD)
-        task_suspend(child);
+    if (wish == WISH_HELD) {
+        child->next = child->task.appointment = NEVER;
+        child->task.wanted = NULL;
+    }
     if (!child_active(child) && wish == WISH_DOWN)
         child->state = CHILD_DOWN;
     if (!child_active(child) || child_draining(child))
         return;
     drain_begin(run, child, child->program->scope, &child->program->stop_signal);
-    child->limit = limit_of(run, child);
+    child->limit = stop_limit(run, child);
 }
 
 void program_restart(struct run *run, struct child *child)
@@ -193,22 +183,86 @@ void program_resume(struct run *run, struct child *child)
     }
 }
 
-void program_tend(struct run *run, struct child *child)
+/* These four are for tasks: steps that run once, and services with every or schedule. */
+static bool may_run(const struct run *run, const struct child *task)
+{
+    return !stop_requested(run) && task->wish != WISH_HELD;
+}
+
+static millis run_limit(const struct run *run, const struct child *task)
+{
+    return after(run->now, task->program->timeout);
+}
+
+static void enforce_timeout(struct run *run, struct child *task)
+{
+    if (!child_running(task) || !reached(run, task->limit))
+        return;
+    log_event(SEVERITY_WARNING, "service_timeout",
+              FIELDS(TEXT("service", task->name), NUMBER("timeout_ms", task->program->timeout)),
+              "the %s is past its timeout of %s", report_title(task).text,
+              duration_text(task->program->timeout).text);
+    task->task.overdue = true;
+    program_stop(run, task, task->wish);
+}
+
+/* Only the run that the start waits for can fail the start. A client may ask for others. */
+static void run_finished(struct run *run, struct child *task)
+{
+    if (task->result == RESULT_NOT_STARTED)
+        report_start_failure(run, task);
+    if (task->result != RESULT_OK && !task->was_ready && task->wish == WISH_UP)
+        child_fail_run(run, task,
+                       task->result == RESULT_FAILED    ? report_ending(task->status).text
+                       : task->result == RESULT_TIMEOUT ? "ran out of time (see its timeout)"
+                                                        : "could not be started");
+    task->was_ready |= task->result == RESULT_OK;
+    if (task->wish == WISH_DOWN || (task->program->once && !task->task.wanted))
+        task->state = CHILD_DOWN;
+    if (task->wish == WISH_RESTART)
+        task->wish = WISH_UP;
+}
+
+static void tend(struct run *run, struct child *child)
 {
     /* What a service has left may be in the middle of its work, or hold its port. */
     if (child->state == CHILD_EXITED)
         program_stop(run, child, child->wish);
     if (child_is_task(child)) {
+        enforce_timeout(run, child);
         task_tend(run, child);
-    } else {
-        if (child->state == CHILD_IDLE && reached(run, child->next))
-            program_start(run, child);
-        readiness_tend(run, child);
+    } else if (child->state == CHILD_IDLE && reached(run, child->next)) {
+        program_start(run, child);
     }
     if (child->state != CHILD_STOPPING)
         return;
-    child->limit = limit_of(run, child);
+    child->limit = stop_limit(run, child);
     /* At a stop the workload has one deadline, which is a phase. */
     if (!child->role->workload || child->wish != WISH_DOWN)
         child_enforce_limit(run, child);
 }
+
+static const struct task_rules rules = {may_run, run_limit, program_start, run_finished};
+
+const struct role role_service = {
+    .name = "service",
+    .workload = true,
+    .reach = REACH_ALL,
+    .left = LEFT_ARE_DRAINED,
+    .tend = tend,
+    .started = started,
+    .reaped = reaped,
+    .ended = ended,
+    .tasks = &rules,
+};
+
+const struct role role_sidecar = {
+    .name = "sidecar",
+    .reach = REACH_GROUP,
+    .left = LEFT_ARE_KILLED,
+    .tend = tend,
+    .started = started,
+    .reaped = reaped,
+    .ended = ended,
+    .tasks = &rules,
+};

@@ -31,15 +31,9 @@ void task_plan(const struct run *run, struct child *task)
         make_appointment(task, clock_wall());
 }
 
-void task_suspend(struct child *task)
-{
-    task->next = task->task.appointment = NEVER;
-    task->task.wanted = NULL;
-}
-
 millis task_next_run(const struct run *run, const struct child *task)
 {
-    if (!task->role->tasks->fits(run, task))
+    if (!task->role->tasks->may_run(run, task))
         return NEVER;
     return millis_max(
         0, millis_min(before(task->next, run->now), before(task->task.appointment, clock_wall())));
@@ -86,7 +80,7 @@ static void retry(struct run *run, struct child *task)
     millis first_try = task->started;
     millis last = task->limit == NEVER ? first_try + FALLBACK_GRACE : task->limit;
 
-    if (reached(run, last) || !task->role->tasks->fits(run, task)) {
+    if (reached(run, last) || !task->role->tasks->may_run(run, task)) {
         task_finish(run, task, RESULT_NOT_STARTED);
     } else if (reached(run, task->task.retry)) {
         task->role->tasks->launch(run, task);
@@ -112,12 +106,9 @@ static void start(struct run *run, struct child *task)
 
 void task_tend(struct run *run, struct child *task)
 {
-    const struct task_rules *rules = task->role->tasks;
-
-    rules->enforce_limit(run, task);
     if (task->task.retry != NEVER)
         retry(run, task);
-    if (!rules->fits(run, task)) {
+    if (!task->role->tasks->may_run(run, task)) {
         task->task.wanted = NULL;
         return;
     }
@@ -125,6 +116,6 @@ void task_tend(struct run *run, struct child *task)
         return;
     if (!task->task.wanted && is_due(run, task))
         task->task.wanted = "interval";
-    if (task->task.wanted && !(rules->must_wait && rules->must_wait(run, task)))
+    if (task->task.wanted)
         start(run, task);
 }
