@@ -14,7 +14,8 @@ struct phrase phrase_of(const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    if (vsnprintf(phrase.text, sizeof phrase.text, format, arguments) >= (int)sizeof phrase.text)
+        memcpy(phrase.text + sizeof phrase.text - 4, "...", 4);
     va_end(arguments);
     return phrase;
 }
@@ -28,27 +29,19 @@ struct phrase report_ending(int status)
 
 const char *const result_names[] = {"cancelled", "ok", "failed", "timeout", "not_started"};
 
-static void append(struct phrase *phrase, const char *text, size_t length)
-{
-    size_t used = strlen(phrase->text);
-    size_t room = sizeof phrase->text - used;
-
-    if (snprintf(phrase->text + used, room, "%s%.*s", used ? " " : "", (int)length, text) >=
-        (int)room)
-        memcpy(phrase->text + sizeof phrase->text - 4, "...", 4);
-}
-
 struct phrase report_command(const struct run *run, const struct child *child)
 {
-    struct phrase phrase = {""};
     bool whole = log_wants(SEVERITY_DEBUG);
     const char *command = child->command;
-    char *const *argv = run->config->argv;
 
     if (command)
-        append(&phrase, command, whole ? strlen(command) : (size_t)command_first_word(command));
-    for (int i = 0; !command && argv[i] && (i == 0 || whole); i++)
-        append(&phrase, argv[i], strlen(argv[i]));
+        return phrase_of("%.*s", whole ? (int)strlen(command) : command_first_word(command),
+                         command);
+
+    struct phrase phrase = phrase_of("%s", run->config->argv[0]);
+
+    for (char *const *word = run->config->argv + 1; whole && *word; word++)
+        phrase = phrase_of("%s %s", phrase.text, *word);
     return phrase;
 }
 

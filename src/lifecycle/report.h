@@ -11,7 +11,7 @@
     NUMBER_IF((known) && WIFEXITED(status), "exit_code", WEXITSTATUS(status)),                     \
         SIGNAL((known) && WIFSIGNALED(status) ? WTERMSIG(status) : 0)
 
-/* A short text that is returned by value, so one expression can hold several. */
+/* A short text, returned by value. One that had to be cut ends in "...". */
 struct phrase {
     char text[320];
 };

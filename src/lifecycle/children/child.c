@@ -75,7 +75,7 @@ static enum result result_of(const struct child *child)
                                                                                 : RESULT_FAILED;
 }
 
-static void end(struct run *run, struct child *child)
+static void end_life(struct run *run, struct child *child)
 {
     if (child->start.state == START_PENDING)
         spawn_abandon(&child->start);
@@ -105,7 +105,7 @@ void children_cut_off(struct run *run)
             continue;
         child->drain.cut_short |= child->pid != 0;
         child->wish = WISH_DOWN;
-        end(run, child);
+        end_life(run, child);
     }
 }
 
@@ -131,13 +131,13 @@ static void deal_with_leftovers(struct run *run, struct child *child)
     if (child->role->left == LEFT_TO_THE_STOP || !child_active(child))
         return;
     if (child_draining(child) && !child->pid && child->drain.left == 0) {
-        end(run, child);
+        end_life(run, child);
     } else if (child->state == CHILD_KILLED) {
         if (drain_gives_up(run, child))
-            end(run, child);
+            end_life(run, child);
     } else if (!child->pid) {
         if (child->role->left == LEFT_AS_WORKLOAD || !child->session || has_left_nothing(child))
-            end(run, child);
+            end_life(run, child);
         else if (child->role->left == LEFT_ARE_KILLED && !may_linger(child))
             drain_kill(run, child, WHY_LEFTOVER);
     }

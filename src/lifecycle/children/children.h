@@ -88,7 +88,7 @@ void program_restart(struct run *run, struct child *child);
 /* Undoes WISH_HELD, and starts a program that is no task unless it is running. */
 void program_resume(struct run *run, struct child *child);
 
-/* order.c. To come up are the sidecars or the services, as the phase has it. */
+/* order.c. The phase says whether the programs to bring up are the sidecars or the services. */
 void children_create(struct run *run);
 void programs_bring_up(struct run *run);
 bool programs_are_up(struct run *run);

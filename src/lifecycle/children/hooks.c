@@ -86,7 +86,7 @@ void hooks_plan(struct run *run, enum hook_kind kind)
     wake_by(run, hook->next);
 }
 
-/* Of the lines that say that all is well. */
+/* The severity of the lines that say that all is well. */
 static enum severity routine(const struct run *run, const struct child *hook)
 {
     return kind_of(run, hook) == HOOK_HEARTBEAT ? SEVERITY_DEBUG : SEVERITY_INFO;

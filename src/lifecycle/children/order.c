@@ -20,27 +20,28 @@ void children_create(struct run *run)
 {
     static struct child children[1 + HOOK_COUNT + 2 * PROGRAM_MAX];
     const struct config *config = run->config;
-    const struct program_config *first = config->programs;
+    const struct hook_config *hooks = config->hooks;
+    const struct program_config *programs = config->programs;
 
     run->end = children;
     run->main = add(run, &role_main, "main", config->argv ? NULL : config->command, &config->setup);
     run->main->notifies = config->notify;
     run->hooks = run->end;
-    for (const struct hook_config *hook = config->hooks; hook < config->hooks + HOOK_COUNT; hook++)
-        add(run, &role_hook, hook_names[hook - config->hooks], hook->command, &hook->setup)->hook =
-            hook;
+    for (int i = 0; i < HOOK_COUNT; i++)
+        add(run, &role_hook, hook_names[i], hooks[i].command, &hooks[i].setup)->hook = &hooks[i];
     run->programs = run->end;
     for (int i = 0; i < config->program_count; i++) {
-        struct child *child = add(run, first[i].is_service ? &role_service : &role_sidecar,
-                                  first[i].name, first[i].command, &first[i].setup);
+        struct child *child = add(run, programs[i].is_service ? &role_service : &role_sidecar,
+                                  programs[i].name, programs[i].command, &programs[i].setup);
 
-        child->program = &first[i];
-        child->notifies = first[i].notify;
-        child->task.every = first[i].every;
+        child->program = &programs[i];
+        child->notifies = programs[i].notify;
+        child->task.every = programs[i].every;
     }
     run->probes = run->end;
     for (int i = 0; i < config->program_count; i++)
-        add(run, &role_probe, first[i].name, first[i].ready, &first[i].setup)->program = &first[i];
+        add(run, &role_probe, programs[i].name, programs[i].ready, &programs[i].setup)->program =
+            &programs[i];
 }
 
 /* Such services are forked together: one need not wait for the exec of the one before. */
