@@ -20,11 +20,10 @@ lastcall_LDADD = -lev -linih
 if STATIC
 bin_SCRIPTS = lastcall-static
 endif
-static_files = src/system/glibc_glue.c src/system/relro.c
-lastcall-static: $(lastcall_SOURCES) $(static_files) Makefile
-	$(AM_V_CCLD)sources=; for file in $(lastcall_SOURCES) src/system/relro.c; do \
+lastcall-static: $(lastcall_SOURCES) Makefile
+	$(AM_V_CCLD)sources=; for file in $(lastcall_SOURCES); do \
 		case $$file in *.c) sources="$$sources $(srcdir)/$$file";; esac; done; \
-	$(STATIC_CC) $(DEFS) $(AM_CPPFLAGS) -idirafter $(STATIC_INCLUDEDIR) $(AM_CFLAGS) -Os \
+	$(STATIC_CC) $(DEFS) $(AM_CPPFLAGS) $(STATIC_INCLUDES) $(AM_CFLAGS) -Os \
 		$(STATIC_TUNING) $(AM_LDFLAGS) -static -s -o $@ $$sources $(STATIC_GLUE) $(STATIC_LIBS)
 
 include src/drill/drill.am

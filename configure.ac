@@ -23,6 +23,8 @@ AC_SUBST([$1])])
 
 AC_CHECK_HEADER([ev.h], [], [AC_MSG_ERROR([libev is missing (Debian: libev-dev)])])
 AC_CHECK_HEADER([ini.h], [], [AC_MSG_ERROR([inih is missing (Debian: libinih-dev)])])
+AC_CHECK_HEADER([linux/inet_diag.h], [],
+    [AC_MSG_ERROR([the kernel's headers are missing (Debian: linux-libc-dev, Alpine: linux-headers)])])
 AC_CHECK_LIB([ev], [ev_loop_new], [:], [AC_MSG_ERROR([cannot link libev])])
 AC_CHECK_LIB([inih], [ini_parse_stream], [:], [AC_MSG_ERROR([cannot link inih])])
 AC_CHECK_LIB([jansson], [json_pack], [lc_drill=yes], [lc_drill="no (Jansson is missing)"])
@@ -46,18 +48,28 @@ LC_TRY_FLAGS([LINK_HARDENING], [-Wl,-z,relro -Wl,-z,now])
 AC_ARG_VAR([STATIC_CC], [C compiler for lastcall-static (default: musl-gcc if it links, else CC)])
 AC_ARG_VAR([STATIC_INCLUDEDIR], [where STATIC_CC finds ev.h and ini.h (default: /usr/include)])
 : "${STATIC_INCLUDEDIR:=/usr/include}"
+STATIC_INCLUDES="-idirafter $STATIC_INCLUDEDIR"
+for lc_header in linux/types.h asm/types.h; do
+    lc_path=`echo "#include <$lc_header>" | $CC $CPPFLAGS -E - |
+        sed -n "s|^# 1 \"\(.*\)/$lc_header\".*|\1|p" | sed 1q`
+    STATIC_INCLUDES="$STATIC_INCLUDES -idirafter ${lc_path:-/usr/include}"
+done
+# Debian's libev.a and libinih.a call two of glibc's fortified functions, which musl lacks. The one
+# is memcpy with a further argument. libev calls the other only just before it aborts.
+lc_glue=-Wl,--defsym=__memcpy_chk=memcpy,--defsym=__fprintf_chk=abort
 STATIC_LIBS="`$CC $LDFLAGS -print-file-name=libev.a` `$CC $LDFLAGS -print-file-name=libinih.a`"
 lc_cc=$CC lc_cflags=$CFLAGS lc_cppflags=$CPPFLAGS lc_libs=$LIBS lc_static=no
-CFLAGS="-static -idirafter $STATIC_INCLUDEDIR" CPPFLAGS=
+CFLAGS="-static $STATIC_INCLUDES" CPPFLAGS=
 AS_IF([test -n "$STATIC_CC"], [set x "$STATIC_CC"],
       [test "$cross_compiling" = yes], [set x "$CC"], [set x musl-gcc "$CC"])
 shift
 for CC; do
-    for STATIC_GLUE in "" "$srcdir/src/system/glibc_glue.c"; do
+    for STATIC_GLUE in "" "$lc_glue"; do
         AC_MSG_CHECKING([whether $CC links libev and inih statically${STATIC_GLUE:+, with glue}])
         LIBS="$STATIC_GLUE $STATIC_LIBS"
         AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <ev.h>
 #include <ini.h>
+#include <linux/inet_diag.h>
 #include <sys/syscall.h> /* 32-bit musl lacks the name below */]],
             [[return !ev_loop_new(0) + ini_parse("", 0, 0) + SYS_timer_settime;]])], [lc_static=yes])
         AC_MSG_RESULT([$lc_static])
@@ -67,11 +79,13 @@ done
 AS_IF([test $lc_static = yes], [
     STATIC_CC=$CC lc_static="yes, with $CC"
     LC_TRY_FLAGS([STATIC_TUNING], [-flto=auto -fno-pie -no-pie -fno-asynchronous-unwind-tables \
-        -ffunction-sections -fdata-sections -Wl,--gc-sections -Wl,-z,noseparate-code])
+        -ffunction-sections -fdata-sections -Wl,--gc-sections -Wl,--sort-section=alignment \
+        -Wl,-z,noseparate-code])
 ], [lc_static="no (libev.a, libinih.a or a static C library is missing)"])
 CC=$lc_cc CFLAGS=$lc_cflags CPPFLAGS=$lc_cppflags LIBS=$lc_libs
 AM_CONDITIONAL([STATIC], [test "${lc_static%%,*}" = yes])
 AC_SUBST([STATIC_GLUE])
+AC_SUBST([STATIC_INCLUDES])
 AC_SUBST([STATIC_LIBS])
 
 AC_CONFIG_FILES([Makefile])

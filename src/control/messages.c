@@ -1,6 +1,6 @@
-#include "control/messages.h"
-
+/* What comes in on the two kinds of socket. The parsers make no system call. */
 #include "common/signal_name.h"
+#include "control/control.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -165,8 +165,3 @@ void control_farewell(int client, bool good, const char *text, millis patience)
     shutdown(clients[client].fd, SHUT_WR);
     poll(&(struct pollfd){.fd = clients[client].fd}, 1, (int)millis_max(patience, 0));
 }
-
-void control_close(void)
-{
-    socket_files_remove();
-}

@@ -4,6 +4,7 @@
  */
 #include "control/socket_file.h"
 
+#include "control/control.h"
 #include "system/loop.h"
 #include "system/tree.h"
 
@@ -118,7 +119,7 @@ const char *socket_file_error(int error)
     }
 }
 
-void socket_files_remove(void)
+void control_close(void)
 {
     struct stat status;
 

@@ -27,7 +27,5 @@ int socket_file_open(struct socket_file *file, const char *folder, const char *n
 
 const char *socket_file_error(int error);
 
-void socket_files_remove(void);
-
 /* Whether a process is the ancestor, descends from it, or is in its group or session. */
 bool peer_belongs_to(pid_t peer, pid_t ancestor);

@@ -8,7 +8,7 @@ size_t harmless_step(char out[HARMLESS_GROWTH], const char **text)
 {
     static const char hex[] = "0123456789abcdef";
     const unsigned char *at = (const unsigned char *)*text;
-    size_t length = *at < 0x80 ? 1 : utf8_length(at);
+    size_t length = utf8_length(at);
 
     if (length == 0 || (utf8_is_control(at) && *at != '\t')) {
         memcpy(out, (char[]){'\\', 'x', hex[*at >> 4], hex[*at & 15]}, HARMLESS_GROWTH);

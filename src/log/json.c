@@ -2,29 +2,21 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
-
-static void append(struct json *json, const char *bytes, size_t length)
-{
-    if (json->full || length >= json->size - json->length) {
-        json->full = true;
-        return;
-    }
-    memcpy(json->text + json->length, bytes, length);
-    json->length += length;
-    json->text[json->length] = '\0';
-}
 
 void json_put_raw(struct json *json, const char *text)
 {
-    append(json, text, strlen(text));
+    while (*text && !json->full && json->length + 1 < json->size)
+        json->text[json->length++] = *text++;
+    json->text[json->length] = '\0';
+    json->full |= *text != '\0';
 }
 
 void json_put_number(struct json *json, int64_t number)
 {
     char digits[24];
 
-    append(json, digits, (size_t)sprintf(digits, "%" PRId64, number));
+    sprintf(digits, "%" PRId64, number);
+    json_put_raw(json, digits);
 }
 
 size_t utf8_length(const unsigned char *text)
@@ -33,6 +25,8 @@ size_t utf8_length(const unsigned char *text)
     unsigned char low = text[0] == 0xe0 ? 0xa0 : text[0] == 0xf0 ? 0x90 : 0x80;
     unsigned char high = text[0] == 0xed ? 0x9f : text[0] == 0xf4 ? 0x8f : 0xbf;
 
+    if (text[0] < 0x80)
+        return 1;
     if (text[0] < 0xc2 || text[0] > 0xf4 || text[1] < low || text[1] > high)
         return 0;
     for (size_t i = 2; i < length; i++)
@@ -54,16 +48,11 @@ size_t utf8_cut(const char *text, size_t length)
     return length;
 }
 
-static bool is_plain(unsigned char c)
-{
-    return c >= 0x20 && c < 0x7f && c != '"' && c != '\\';
-}
-
-/* Encodes the character at *text into `out`, steps past it, and returns the length written. */
+/* Encodes the character at *text into the zeroed `out`, steps past it, and returns the length. */
 static int encode(const char **text, char out[7])
 {
     const unsigned char *at = (const unsigned char *)*text;
-    int length = *at < 0x80 ? 1 : (int)utf8_length(at);
+    int length = (int)utf8_length(at);
 
     *text += length ? length : 1;
     if (length == 0)
@@ -72,39 +61,30 @@ static int encode(const char **text, char out[7])
         return sprintf(out, "\\%c", *at == '\n' ? 'n' : *at);
     if (utf8_is_control(at))
         return sprintf(out, "\\u%04x", at[length - 1]);
-    memcpy(out, at, (size_t)length);
+    for (int i = 0; i < length; i++)
+        out[i] = (char)at[i];
     return length;
 }
 
 bool json_put_string(struct json *json, const char *text, size_t most)
 {
-    size_t plain = 0;
+    json_put_raw(json, "\"");
 
-    append(json, "\"", 1);
-    /* Nearly every string is short and needs no escaping. */
-    while (plain + 3 < most && is_plain((unsigned char)text[plain]))
-        plain++;
-    append(json, text, plain);
-    text += plain;
-
-    size_t used = plain;
+    size_t used = 0;
     size_t cut = json->length; /* the last place that leaves room for "..." */
 
     while (*text && used <= most) {
-        char piece[7];
-        size_t length = (size_t)encode(&text, piece);
+        char piece[7] = "";
 
-        used += length;
+        used += (size_t)encode(&text, piece);
         if (used <= most)
-            append(json, piece, length);
+            json_put_raw(json, piece);
         if (used + 3 <= most)
             cut = json->length;
     }
-    if (used > most && !json->full) {
+    if (used > most && !json->full)
         json->length = cut;
-        append(json, "...", 3);
-    }
-    append(json, "\"", 1);
+    json_put_raw(json, used > most ? "...\"" : "\"");
     return used <= most;
 }
 

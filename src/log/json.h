@@ -12,7 +12,7 @@ struct json {
     bool full; /* something did not fit: go back with json_rewind */
 };
 
-/* The length of the well-formed multibyte sequence at the text (RFC 3629, section 4), or 0. */
+/* The length of the well-formed character at the text (RFC 3629, section 4), or 0. */
 size_t utf8_length(const unsigned char *text);
 
 /* C0, DEL or C1: a terminal obeys all of them. */

@@ -25,11 +25,10 @@ static millis stop_began = NEVER;
 
 void log_start(bool for_cloud_logging)
 {
-    uint64_t id = (uint64_t)clock_now();
+    /* getrandom fails only early in a machine's boot, where the clock has to do. */
+    uint64_t id = (uint64_t)clock_wall();
 
-    /* This fails only early in a machine's boot, where the clock has to do. */
-    if (getrandom(&id, sizeof id, GRND_NONBLOCK) < 0)
-        id ^= (uint64_t)time(NULL) << 32;
+    (void)!getrandom(&id, sizeof id, GRND_NONBLOCK);
     snprintf(instance, sizeof instance, "%016" PRIx64, id);
     labels_key = for_cloud_logging ? "logging.googleapis.com/labels" : "labels";
 }
@@ -86,39 +85,32 @@ static void format_time(char *out, size_t size)
              utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, (int)(now.tv_nsec / 1000000));
 }
 
-static void publish(enum severity severity, const char *event, const struct field *fields,
-                    const char *message)
+void log_event(enum severity severity, const char *event, const struct field *fields,
+               const char *format, ...)
 {
-    char text[LONGEST_RECORD + 1];
-    char time[80];
+    char time[80], message[LONGEST_MESSAGE + 1], line[LONGEST_RECORD + 1];
+    va_list arguments;
+
+    if (!log_wants(severity))
+        return;
+    format_time(time, sizeof time);
+    va_start(arguments, format);
+    if (vsnprintf(message, sizeof message, format, arguments) > LONGEST_MESSAGE)
+        memcpy(message + utf8_cut(message, LONGEST_MESSAGE - 3), "...", sizeof "...");
+    va_end(arguments);
+
     const struct field *origin =
         FIELDS(TEXT("logger", "lastcall"), TEXT("instance", instance),
                NUMBER_IF(stop_began != NEVER, "elapsed_ms", clock_now() - stop_began));
     struct record record = {severity, time, event, message, origin, fields};
 
-    format_time(time, sizeof time);
     if (witness)
         witness(&record);
     if (severity >= least_severity)
-        queue_add(outlet_log_queue(), text,
+        queue_add(outlet_log_queue(), line,
                   style == STYLE_JSON
-                      ? format_json(text, &record, labels_key, labels.text)
-                      : format_text(text, sizeof text, &record, style == STYLE_COLOUR));
-}
-
-void log_event(enum severity severity, const char *event, const struct field *fields,
-               const char *format, ...)
-{
-    char message[LONGEST_MESSAGE + 1];
-    va_list arguments;
-
-    if (!log_wants(severity))
-        return;
-    va_start(arguments, format);
-    if (vsnprintf(message, sizeof message, format, arguments) > LONGEST_MESSAGE)
-        memcpy(message + utf8_cut(message, LONGEST_MESSAGE - 3), "...", sizeof "...");
-    va_end(arguments);
-    publish(severity, event, fields, message);
+                      ? format_json(line, &record, labels_key, labels.text)
+                      : format_text(line, sizeof line, &record, style == STYLE_COLOUR));
 }
 
 static void report_drops(int64_t count)
@@ -151,6 +143,6 @@ void log_finish(enum severity severity, const struct field *fields, const char *
         queue_drop_lines(queue);
     if (queue->dropped_lines)
         report_drops(queue->dropped_lines);
-    publish(severity, "shutdown_complete", fields, message);
+    log_event(severity, "shutdown_complete", fields, "%s", message);
     queue_flush(queue, patience / 2);
 }

@@ -6,7 +6,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static struct queue log_queue;
@@ -77,24 +76,4 @@ int outlet_descriptor(void)
 struct queue *outlet_log_queue(void)
 {
     return &log_queue;
-}
-
-static bool is_same_file(int one, int other)
-{
-    struct stat a, b;
-
-    return fstat(one, &a) == 0 && fstat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-struct queue *outlet_standard_queue(int fd)
-{
-    static struct queue queues[2];
-
-    if (is_same_file(fd, log_queue.sink.fd))
-        return &log_queue;
-    if (is_same_file(fd, STDOUT_FILENO))
-        fd = STDOUT_FILENO;
-    queues[fd - STDOUT_FILENO].sink.fd = fd;
-    return &queues[fd - STDOUT_FILENO];
 }

@@ -1,4 +1,4 @@
-/* The destinations: the log's, standard output and standard error. Each file has one queue. */
+/* Where the log goes: its file, and the queue of lines for it. */
 #pragma once
 
 #include "log/queue.h"
@@ -15,6 +15,3 @@ int outlet_open_path(const char *file, bool follow_links, int flags);
 bool outlet_is_terminal(void);
 int outlet_descriptor(void);
 struct queue *outlet_log_queue(void);
-
-/* For stdout or stderr, once the log is open. */
-struct queue *outlet_standard_queue(int fd);

@@ -5,9 +5,19 @@
 #pragma once
 
 #include "common/millis.h"
-#include "log/sink.h"
 
 #include <stdbool.h>
+#include <sys/types.h>
+
+/* A descriptor that others write to as well. */
+struct sink {
+    int fd; /* stdout, stderr, or one opened with O_NONBLOCK; the first write may replace it */
+    enum { SINK_UNEXAMINED, SINK_FILE, SINK_SOCKET, SINK_PRIVATE, SINK_SHARED } kind;
+    int timer; /* for SINK_SHARED */
+};
+
+/* One write, which cannot hang. Returns the bytes taken, 0 if there is no room, or -1 if lost. */
+ssize_t sink_write(struct sink *sink, const char *bytes, size_t length);
 
 struct queue {
     struct sink sink;

@@ -62,19 +62,9 @@ static inline const struct field *field_named(const struct field *fields, const 
     return fields;
 }
 
-static inline bool field_is_list(const struct field *field)
-{
-    return field->kind == FIELD_TEXTS || field->kind == FIELD_RECORDS;
-}
-
-static inline bool field_has_item(const struct field *list, size_t index)
-{
-    return list->kind == FIELD_TEXTS ? list->texts[index] != NULL : list->records[index] != NULL;
-}
-
 static inline bool field_is_present(const struct field *field)
 {
-    return field->kind != FIELD_ABSENT && (field->kind != FIELD_TEXT || field->text) &&
-           (field->kind != FIELD_SIGNAL || field->number) &&
-           (!field_is_list(field) || field->texts);
+    if (field->kind == FIELD_TEXT || field->kind == FIELD_TEXTS || field->kind == FIELD_RECORDS)
+        return field->text != NULL; /* all three are pointers */
+    return field->kind == FIELD_SIGNAL ? field->number != 0 : field->kind != FIELD_ABSENT;
 }

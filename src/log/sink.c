@@ -2,7 +2,7 @@
  * O_NONBLOCK belongs to the open file description, which the workload shares, so setting it on
  * stderr would break the workload's writes. Each kind of descriptor has its own way round that.
  */
-#include "log/sink.h"
+#include "log/queue.h"
 
 #include <errno.h>
 #include <fcntl.h>

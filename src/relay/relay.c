@@ -5,6 +5,7 @@
  */
 #include "relay/relay.h"
 
+#include "common/must_have.h"
 #include "log/log.h"
 #include "log/outlet.h"
 #include "relay/lines.h"
@@ -19,26 +20,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The loop's table keeps room for all of them, whatever else is watched. */
 enum { MOST_STREAMS = 400 };
 
 struct destination {
-    struct queue *queue;
+    struct queue *queue; /* a file has only one: the log's, if that is the same file */
+    struct queue own_queue;
     int watched; /* its own, as the log may be watched too, and a descriptor has only one watch */
-    int last;    /* the slot of the stream that the batch came from */
+    struct stream *last; /* that the batch came from */
     bool has_lost;
     char batch[BATCH_ROOM];
 };
 
 struct stream {
-    int slot, fd;
+    struct destination *to; /* NULL while its slot is free */
+    int fd;
     int64_t allowance; /* how much more is to be read */
-    struct destination *to;
     struct lines lines;
 };
 
-static struct destination destinations[2], *routes[2];
-static struct stream *streams[MOST_STREAMS];
+static struct destination *routes[2]; /* for stdout and stderr */
+static struct stream *streams;        /* only the slots that have been used take up memory */
 static int slots_used;
 static bool named, draining;
 
@@ -60,8 +61,7 @@ static void end_stream(struct stream *stream)
     stream->to->queue->lost_bytes += (int64_t)held + held_in_pipe(stream);
     loop_forget(stream->fd);
     close(stream->fd);
-    streams[stream->slot] = NULL;
-    munmap(stream, sizeof *stream);
+    memset(stream, 0, offsetof(struct stream, lines.bytes));
 }
 
 static void report_loss(struct destination *to)
@@ -87,8 +87,8 @@ static bool make_way(struct destination *to)
 
     /* A reader that has gone wanted no more. The child gets SIGPIPE, as it would have. */
     if (queue->batch_error == EPIPE || queue->batch_error == ECONNRESET) {
-        if (streams[to->last] && streams[to->last]->to == to)
-            end_stream(streams[to->last]);
+        if (to->last->to == to)
+            end_stream(to->last);
         queue->lost_bytes = queue->batch_error = 0;
     }
     if (!to->has_lost)
@@ -99,9 +99,9 @@ static bool make_way(struct destination *to)
 static struct stream *next_waiting(const struct destination *to)
 {
     for (int i = 1; i <= slots_used; i++) {
-        struct stream *stream = streams[(to->last + i) % slots_used];
+        struct stream *stream = &streams[(to->last - streams + i) % slots_used];
 
-        if (stream && stream->to == to && stream->lines.whole)
+        if (stream->to == to && stream->lines.whole)
             return stream;
     }
     return NULL;
@@ -129,12 +129,12 @@ static void serve(void *context)
             return;
         }
 
-        enum place in_line = to->last == stream->slot ? IN_OWN_LINE : IN_OTHER_LINE;
+        enum place in_line = to->last == stream ? IN_OWN_LINE : IN_OTHER_LINE;
 
         to->queue->batch = to->batch;
         to->queue->batch_length =
             lines_take(&stream->lines, to->queue->in_line ? in_line : AT_LINE_START, to->batch);
-        to->last = stream->slot;
+        to->last = stream;
         settle(stream);
     }
     loop_watch(to->watched, WRITABLE, serve, to);
@@ -157,34 +157,48 @@ static void on_readable(void *context)
     serve(to);
 }
 
+static bool is_same_file(int one, int other)
+{
+    struct stat a, b;
+
+    return fstat(one, &a) == 0 && fstat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+static struct destination *open_destination(int fd)
+{
+    struct destination *to = must_have(calloc(1, sizeof *to));
+
+    to->own_queue.sink.fd = fd;
+    to->queue = is_same_file(fd, outlet_descriptor()) ? outlet_log_queue() : &to->own_queue;
+    to->watched = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    to->last = streams;
+    return to;
+}
+
 void relay_start(bool with_names)
 {
-    named = with_names;
-    for (int i = 0; i < 2; i++) {
-        struct queue *queue = outlet_standard_queue(STDOUT_FILENO + i);
+    size_t size = MOST_STREAMS * sizeof *streams;
+    void *slots = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-        routes[i] = &destinations[queue == destinations[0].queue ? 0 : i];
-        if (!routes[i]->queue)
-            routes[i]->watched = fcntl(STDOUT_FILENO + i, F_DUPFD_CLOEXEC, 0);
-        routes[i]->queue = queue;
-    }
+    streams = must_have(slots == MAP_FAILED ? NULL : slots);
+    madvise(streams, size, MADV_NOHUGEPAGE);
+    named = with_names;
+    routes[0] = routes[1] = open_destination(STDOUT_FILENO);
+    if (!is_same_file(STDOUT_FILENO, STDERR_FILENO))
+        routes[1] = open_destination(STDERR_FILENO);
 }
 
 static int open_stream(const char *name, struct destination *to)
 {
-    int slot = 0, ends[2];
+    struct stream *stream = streams;
+    int ends[2];
 
-    while (slot < slots_used && streams[slot])
-        slot++;
-    if (to->watched < 0 || slot == MOST_STREAMS || pipe2(ends, O_CLOEXEC) != 0)
+    while (stream < streams + slots_used && stream->to)
+        stream++;
+    if (to->watched < 0 || stream == streams + MOST_STREAMS || pipe2(ends, O_CLOEXEC) != 0)
         return -1;
-
-    struct stream *stream =
-        mmap(NULL, sizeof *stream, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-    if (stream == MAP_FAILED || !loop_watch(ends[0], READABLE, on_readable, stream)) {
-        if (stream != MAP_FAILED)
-            munmap(stream, sizeof *stream);
+    if (!loop_watch(ends[0], READABLE, on_readable, stream)) {
         close(ends[0]);
         close(ends[1]);
         return -1;
@@ -192,9 +206,7 @@ static int open_stream(const char *name, struct destination *to)
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     /* A child of another user opens its pipe again when it writes to /dev/stdout. */
     fchmod(ends[1], S_IRUSR | S_IWUSR | S_IWGRP | S_IWOTH);
-    streams[slot] = stream;
-    slots_used += slot == slots_used;
-    stream->slot = slot;
+    slots_used += stream == streams + slots_used;
     stream->fd = ends[0];
     stream->allowance = INT64_MAX;
     stream->to = to;
@@ -217,15 +229,15 @@ void relay_open(const char *name, int output[2])
         return;
     warned = true;
     log_event(SEVERITY_WARNING, "config_warning", NULL,
-              "the output of %s is not captured: lastcall is short of descriptors or memory", name);
+              "the output of %s is not captured: lastcall is short of descriptors", name);
 }
 
 /* Two reads empty a pipe of the usual size, and a third finds that it has ended. */
 void relay_catch_up(void)
 {
     for (int slot = 0; slot < slots_used; slot++)
-        for (int reads = 0; reads < 3 && streams[slot] && !streams[slot]->lines.whole; reads++)
-            on_readable(streams[slot]);
+        for (int reads = 0; reads < 3 && streams[slot].to && !streams[slot].lines.whole; reads++)
+            on_readable(&streams[slot]);
 }
 
 bool relay_drain(void)
@@ -233,12 +245,12 @@ bool relay_drain(void)
     bool gone = true;
 
     for (int slot = 0; !draining && slot < slots_used; slot++)
-        if (streams[slot])
-            streams[slot]->allowance = held_in_pipe(streams[slot]);
+        if (streams[slot].to)
+            streams[slot].allowance = held_in_pipe(&streams[slot]);
     draining = true;
     relay_catch_up();
     for (int slot = 0; slot < slots_used; slot++)
-        gone &= !streams[slot];
+        gone &= !streams[slot].to;
     return gone &&
            !(routes[0] && (routes[0]->queue->batch_length || routes[1]->queue->batch_length));
 }
@@ -258,8 +270,8 @@ bool relay_finish(void)
     serve(routes[0]);
     serve(routes[1]);
     for (int slot = 0; slot < slots_used; slot++)
-        if (streams[slot])
-            end_stream(streams[slot]);
+        if (streams[slot].to)
+            end_stream(&streams[slot]);
     for (int i = 0; i < 2; i++) {
         queue_drop_batch(routes[i]->queue);
         report_loss(routes[i]);

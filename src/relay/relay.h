@@ -12,8 +12,7 @@ void relay_start(bool with_names);
  */
 void relay_open(const char *name, int output[2]);
 
-/* Passes on what the pipes hold now, so that a child's last words come before its exit is logged.
- */
+/* Passes on what the pipes hold now: a child's last words belong before the line on its exit. */
 void relay_catch_up(void);
 
 /*

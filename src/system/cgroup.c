@@ -12,13 +12,11 @@
 /* cgroup v1 spells "no limit" as a number near 2^63. */
 #define NO_LIMIT ((int64_t)1 << 60)
 
-struct layout {
+static const struct layout {
     const char *mount;
     const char *line; /* what comes before the path in /proc/self/cgroup */
     const char *usage, *limit, *events, *inactive;
-};
-
-static const struct layout layouts[] = {
+} layouts[] = {
     {"/sys/fs/cgroup/memory", ":memory:", "memory.usage_in_bytes", "memory.limit_in_bytes",
      "memory.oom_control", "total_inactive_file"},
     {"/sys/fs/cgroup", "0::", "memory.current", "memory.max", "memory.events", "inactive_file"},
@@ -27,13 +25,16 @@ static const struct layout layouts[] = {
 static const struct layout *layout;
 static char directory[512];
 
-static int64_t read_number(const char *place, const char *file)
+/* The number after the key, or with no key the one that the file holds. Else -1. */
+static int64_t read_number(const char *place, const char *file, const char *key)
 {
-    char text[32];
+    char text[4096];
+    uint64_t value;
 
-    if (!kernel_read(text, sizeof text, "%s/%s", place, file) || !isdigit((unsigned char)*text))
-        return -1;
-    return strtoll(text, NULL, 10);
+    kernel_read(text, sizeof text, "%s/%s", place, file);
+    if (key)
+        return proc_parse_field(text, key, 10, &value) ? (int64_t)value : -1;
+    return isdigit((unsigned char)*text) ? strtoll(text, NULL, 10) : -1;
 }
 
 static bool try_directory(const struct layout *candidate, const char *path)
@@ -67,18 +68,6 @@ static bool locate(void)
     return false;
 }
 
-/* A figure of memory.stat, which gVisor does not have. */
-static int64_t read_statistic(const char *key, int64_t otherwise)
-{
-    char text[4096];
-    uint64_t value;
-
-    return kernel_read(text, sizeof text, "%s/memory.stat", directory) &&
-                   proc_parse_field(text, key, 10, &value)
-               ? (int64_t)value
-               : otherwise;
-}
-
 /* The lowest limit of the cgroup and of those above it. Only v1 tells of those out of sight. */
 int64_t memory_limit(void)
 {
@@ -87,13 +76,13 @@ int64_t memory_limit(void)
     if (!locate())
         return -1;
 
-    int64_t lowest = read_statistic("hierarchical_memory_limit", NO_LIMIT);
+    int64_t lowest = read_number(directory, "memory.stat", "hierarchical_memory_limit");
 
     memcpy(place, directory, sizeof place);
     for (; strlen(place) >= strlen(layout->mount); *strrchr(place, '/') = '\0') {
-        int64_t limit = read_number(place, layout->limit);
+        int64_t limit = read_number(place, layout->limit, NULL);
 
-        if (limit > 0 && limit < lowest)
+        if (limit > 0 && (lowest < 0 || limit < lowest))
             lowest = limit;
     }
     return lowest > 0 && lowest < NO_LIMIT ? lowest : -1;
@@ -101,13 +90,11 @@ int64_t memory_limit(void)
 
 int64_t memory_working_set(void)
 {
-    int64_t usage = locate() ? read_number(directory, layout->usage) : -1;
+    int64_t usage = locate() ? read_number(directory, layout->usage, NULL) : -1;
+    int64_t inactive = usage > 0 ? read_number(directory, "memory.stat", layout->inactive) : -1;
 
-    if (usage < 0)
-        return -1;
-
-    int64_t inactive = read_statistic(layout->inactive, 0);
-
+    if (inactive < 0) /* gVisor has no memory.stat */
+        return usage;
     return usage > inactive ? usage - inactive : 0;
 }
 
@@ -127,10 +114,6 @@ int64_t memory_oom_kills(void)
 
 bool cgroup_is_throttled(void)
 {
-    char text[512];
-    uint64_t times;
-
-    return (kernel_read(text, sizeof text, "/sys/fs/cgroup/cpu/cpu.stat") ||
-            kernel_read(text, sizeof text, "/sys/fs/cgroup/cpu.stat")) &&
-           proc_parse_field(text, "nr_throttled", 10, &times) && times > 0;
+    return read_number("/sys/fs/cgroup/cpu", "cpu.stat", "nr_throttled") > 0 ||
+           read_number("/sys/fs/cgroup", "cpu.stat", "nr_throttled") > 0;
 }

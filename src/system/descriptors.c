@@ -3,6 +3,7 @@
 #include "system/kernel_file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -14,24 +15,16 @@
 /* Without /proc, descriptors are tried up to the highest guess. */
 enum { HIGHEST_GUESS = 65536 };
 
-/* PIPEFS_MAGIC, from a kernel header that musl-gcc does not see. */
-enum { PIPE_FILE_SYSTEM = 0x50495045 };
-
 static uint64_t pipes[3]; /* the inodes of the standard streams that lastcall was given, or 0 */
 
-/* An image with no /dev gets an empty pipe in place of /dev/null. */
-static void open_null_on(int target)
+/* All below it are open, so the file lands there. An image with no /dev gets an empty pipe. */
+static void open_null_on(int fd)
 {
-    int ends[2] = {open("/dev/null", O_RDWR), -1};
+    int ends[2];
 
-    if (ends[0] < 0 && pipe(ends) != 0)
-        return;
-    if (ends[1] >= 0)
+    close(fd);
+    if (open("/dev/null", O_RDWR) < 0 && pipe(ends) == 0)
         close(ends[1]);
-    if (ends[0] != target) {
-        dup2(ends[0], target);
-        close(ends[0]);
-    }
 }
 
 void descriptors_reopen_null(void)
@@ -57,7 +50,7 @@ void descriptors_share_output(void)
     struct statfs system;
 
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fstatfs(fd, &system) == 0 && system.f_type == PIPE_FILE_SYSTEM)
+        if (fstatfs(fd, &system) == 0 && system.f_type == PIPEFS_MAGIC)
             fchmod(fd, S_IRUSR | S_IWUSR | S_IWGRP | S_IWOTH);
 }
 
@@ -88,7 +81,6 @@ void descriptors_drop_inherited(void)
         for (long fd = 0, limit = sysconf(_SC_OPEN_MAX); fd < limit && fd < HIGHEST_GUESS; fd++)
             close_if_inherited(NULL, (int)fd);
     pipes[STDIN_FILENO] = pipe_at(STDIN_FILENO);
-    close(STDIN_FILENO);
     open_null_on(STDIN_FILENO);
 }
 

@@ -19,11 +19,10 @@
 /* A turn is bounded, so that no storm of signals or orphans keeps a deadline waiting. */
 enum { SIGNALS_A_TURN = 16, EXITS_A_TURN = 512 };
 
-/* Room for every captured stream, socket and pending start at once. */
-enum { MOST_WATCHES = 768, HIGHEST_DESCRIPTOR = 16383 };
+enum { HIGHEST_DESCRIPTOR = 16383 };
 
-/* libev keeps 20 bytes for every number up to the highest watched, in arrays that it doubles. */
-enum { ARENA_BYTES = 96 * HIGHEST_DESCRIPTOR };
+/* libev keeps up to 48 bytes for each descriptor, in arrays that it doubles. */
+enum { ARENA_BYTES = 4 * 48 * HIGHEST_DESCRIPTOR };
 
 struct watch {
     ev_io io; /* its data is the context */
@@ -31,10 +30,10 @@ struct watch {
 };
 
 static struct ev_loop *loop;
-static struct watch watches[MOST_WATCHES];
-static int watches_used; /* the rest of the table has never been touched */
+static struct watch watches[HIGHEST_DESCRIPTOR + 1];
 static int signal_descriptor;
 static ev_timer timer;
+static ev_periodic alarm_clock;
 static bool childless, more_to_reap;
 
 static void on_io(struct ev_loop *woken, ev_io *io, int events)
@@ -74,34 +73,28 @@ bool loop_open(void)
 {
     ev_set_allocator(allocate);
     loop = ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
-    ev_timer_init(&timer, on_timer, 0., 0.);
+    ev_init(&timer, on_timer);
+    ev_init(&alarm_clock, on_alarm);
     signal_descriptor = signals_open();
     return loop_watch(signal_descriptor, READABLE, NULL, NULL);
 }
 
 bool loop_watch(int fd, enum readiness readiness, void (*ready)(void *context), void *context)
 {
-    struct watch *watch = watches;
-
-    loop_forget(fd);
-    while (watch < watches + watches_used && ev_is_active(&watch->io))
-        watch++;
-    if (fd < 0 || fd > HIGHEST_DESCRIPTOR || watch == watches + MOST_WATCHES)
+    if (fd < 0 || fd > HIGHEST_DESCRIPTOR)
         return false;
-    if (watch == watches + watches_used)
-        watches_used++;
-    ev_io_init(&watch->io, on_io, fd, readiness == READABLE ? EV_READ : EV_WRITE);
-    watch->io.data = context;
-    watch->ready = ready;
-    ev_io_start(loop, &watch->io);
+    watches[fd].ready = ready;
+    watches[fd].io.data = context;
+    ev_io_stop(loop, &watches[fd].io);
+    ev_io_init(&watches[fd].io, on_io, fd, readiness == READABLE ? EV_READ : EV_WRITE);
+    ev_io_start(loop, &watches[fd].io);
     return true;
 }
 
 void loop_forget(int fd)
 {
-    for (int i = 0; i < watches_used; i++)
-        if (watches[i].io.fd == fd)
-            ev_io_stop(loop, &watches[i].io);
+    if (fd >= 0 && fd <= HIGHEST_DESCRIPTOR)
+        ev_io_stop(loop, &watches[fd].io);
 }
 
 /* A write to a closed or oversized log raises a signal, and so does a CPU limit. */
@@ -145,40 +138,20 @@ void loop_collect(const struct loop_listener *listener)
     reap(listener);
 }
 
-/* The first alarm gives libev a timerfd, which wakes it when the clock is set. */
-static void set_alarm(millis wall_time)
-{
-    static ev_periodic alarm;
-
-    ev_periodic_stop(loop, &alarm);
-    if (wall_time == NEVER)
-        return;
-    ev_periodic_init(&alarm, on_alarm, (double)wall_time / SECOND, 0., NULL);
-    ev_periodic_start(loop, &alarm);
-}
-
-static void set_timer(millis until)
-{
-    millis left = until == NEVER ? NEVER : until - clock_now();
-
-    /* Without that timerfd, an idle libev would wake every minute to look for clock jumps. */
-    if (left >= MINUTE - SECOND)
-        set_alarm(0);
-    ev_timer_stop(loop, &timer);
-    if (until == NEVER)
-        return;
-
-    /* The kernel lets a wait run up to 0.5% late. A long one ends early here, and is resumed. */
-    left -= left / 100;
-    ev_now_update(loop);
-    ev_timer_set(&timer, (double)left / SECOND, 0.);
-    ev_timer_start(loop, &timer);
-}
-
+/* To libev, NEVER is a time like any other. */
 void loop_wait(millis until, millis alarm, const struct loop_listener *listener)
 {
-    set_timer(until);
-    set_alarm(alarm);
+    double seconds = (double)(until - clock_now()) / SECOND;
+
+    ev_now_update(loop);
+    ev_timer_stop(loop, &timer);
+    /* The kernel lets a wait run up to 0.5% late. A long one ends early here, and is resumed. */
+    ev_timer_set(&timer, seconds > 0.1 ? seconds * 0.99 : seconds, 0.);
+    ev_timer_start(loop, &timer);
+    /* This gives libev a timerfd. Without it, it would wake every minute to look for clock jumps.
+     */
+    ev_periodic_set(&alarm_clock, (double)alarm / SECOND, 0., NULL);
+    ev_periodic_again(loop, &alarm_clock);
     ev_run(loop, more_to_reap ? EVRUN_NOWAIT : EVRUN_ONCE);
     loop_collect(listener);
 }

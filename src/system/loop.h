@@ -19,7 +19,7 @@ enum readiness { READABLE, WRITABLE };
 
 /*
  * Has loop_wait call `ready` whenever the descriptor is so, or has failed; NULL only wakes the
- * loop. It replaces an earlier watch. False if 768 are watched, or the number is above 16383.
+ * loop. It replaces an earlier watch. False if the number is above 16383.
  */
 bool loop_watch(int fd, enum readiness readiness, void (*ready)(void *context), void *context);
 

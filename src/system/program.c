@@ -1,8 +1,8 @@
 #include "system/program.h"
 
 #include "common/exit_status.h"
+#include "config/variables.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -16,17 +16,13 @@
 #define STANDARD_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define SHELL "/bin/sh"
 
-/* lastcall's own ELF header, from the linker. */
-extern const ElfW(Ehdr)
-    __ehdr_start; /* NOLINT(*-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
+/* NOLINTNEXTLINE(*-reserved-identifier, cert-dcl*): the linker's name for lastcall's own header */
+extern const ElfW(Ehdr) __ehdr_start;
 
 /* The start of a file: as much as the kernel looks at. */
-struct head {
-    union {
-        char text[257];
-        ElfW(Ehdr) elf;
-    };
-    size_t length;
+union head {
+    char text[257];
+    ElfW(Ehdr) elf;
 };
 
 void start_failure_set(struct start_failure *failure, int status, const char *format, ...)
@@ -49,15 +45,12 @@ static bool is_runnable(const char *path)
 /* The first match that can be run; failing that, the first that exists. */
 static bool find(const char *name, char *const *environment, char path[PATH_MAX])
 {
-    while (*environment && strncmp(*environment, "PATH=", strlen("PATH=")) != 0)
-        environment++;
-
-    const char *search = *environment ? *environment + strlen("PATH=") : STANDARD_PATH;
+    const char *search = variable_find(environment, "PATH", strlen("PATH"));
 
     if (strchr(name, '/'))
         return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX;
     for (int pass = 0; *name && pass < 2; pass++) {
-        for (const char *at = search;; at++) {
+        for (const char *at = search ? search : STANDARD_PATH;; at++) {
             int length = (int)strcspn(at, ":");
 
             if (snprintf(path, PATH_MAX, "%.*s/%s", length ? length : 1, length ? at : ".", name) <
@@ -72,38 +65,40 @@ static bool find(const char *name, char *const *environment, char path[PATH_MAX]
     return false;
 }
 
-static void report_missing(const char *name, struct start_failure *failure)
+static const char *hint_for_missing(const char *name)
 {
-    const char *hint = "";
-
     if (strchr(name, '\r'))
-        hint = "; its name has a carriage return in it";
-    else if (strchr(name, ' '))
-        hint =
-            "; its name has a space in it, so the quotes around it may take in its arguments too";
-    start_failure_set(failure, STATUS_NOT_FOUND, "%s%s",
-                      strchr(name, '/') ? "there is no such file" : "it is not in PATH", hint);
+        return "; its name has a carriage return in it";
+    if (strchr(name, ' '))
+        return "; its name has a space in it, so the quotes around it may take in its arguments "
+               "too";
+    return "";
+}
+
+static const char *why_not_runnable(mode_t mode)
+{
+    if (!S_ISREG(mode))
+        return S_ISDIR(mode) ? "it is a directory" : "it is not a regular file";
+    return mode & 0111 ? "this user may not execute it, or its file system is mounted noexec"
+                       : "it has no execute permission: chmod +x it";
 }
 
 static void inspect_script(char *line, char *const *environment, struct start_failure *failure)
 {
     line[strcspn(line, "\n")] = '\0';
-    line += strspn(line, " \t");
 
     bool crlf = strchr(line, '\r');
-    char *argument = line + strcspn(line, " \t");
-    char found[PATH_MAX];
+    char *rest = line + strspn(line, " \t"), found[PATH_MAX];
+    const char *interpreter = strsep(&rest, " \t");
+    const char *argument = rest ? rest + strspn(rest, " \t") : "";
 
-    if (*argument)
-        *argument++ = '\0';
-    argument += strspn(argument, " \t");
     if (crlf)
         start_failure_set(failure, STATUS_CANNOT_RUN,
                           "its #! line ends in CRLF: save the script with Unix line endings");
-    else if (!is_runnable(line))
+    else if (!is_runnable(interpreter))
         start_failure_set(failure, STATUS_CANNOT_RUN,
-                          "its interpreter %s is missing or cannot be run", line);
-    else if (strcmp(line, "/usr/bin/env") == 0 && *argument && *argument != '-' &&
+                          "its interpreter %s is missing or cannot be run", interpreter);
+    else if (strcmp(interpreter, "/usr/bin/env") == 0 && *argument && *argument != '-' &&
              !strpbrk(argument, " \t") && !find(argument, environment, found))
         start_failure_set(failure, STATUS_CANNOT_RUN, "its interpreter %s is not in PATH",
                           argument);
@@ -114,61 +109,28 @@ static void inspect_binary(int fd, const ElfW(Ehdr) * elf, struct start_failure 
     ElfW(Phdr) segment;
     char loader[128] = "";
 
-    if (elf->e_ident[EI_CLASS] == __ehdr_start.e_ident[EI_CLASS] &&
-        elf->e_machine != __ehdr_start.e_machine) {
-        start_failure_set(failure, STATUS_CANNOT_RUN, "it is not a program for this processor");
-        return;
-    }
-
     for (size_t i = 0; elf->e_phentsize == sizeof segment && i < elf->e_phnum; i++)
         if (pread(fd, &segment, sizeof segment, (off_t)(elf->e_phoff + i * sizeof segment)) ==
                 sizeof segment &&
-            segment.p_type == PT_INTERP &&
-            pread(fd, loader, sizeof loader - 1, (off_t)segment.p_offset) > 0 &&
-            !is_runnable(loader))
-            start_failure_set(
-                failure, STATUS_CANNOT_RUN,
-                "its loader %s is missing: it was built for another C library or processor",
-                loader);
-}
-
-static int open_head(const char *path, struct head *head)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-    *head = (struct head){.length = 0};
-
-    ssize_t length = read(fd, head->text, sizeof head->text - 1);
-
-    head->length = length > 0 ? (size_t)length : 0;
-    return fd;
-}
-
-/* execve says "no such file" of a missing interpreter too, so look for the real cause. */
-static void inspect(const char *path, char *const *environment, struct start_failure *failure)
-{
-    struct stat status;
-    struct head head;
-
-    if (stat(path, &status) != 0) {
-        if (errno == ENOENT || errno == ENOTDIR)
-            report_missing(path, failure);
-        else
-            start_failure_set(failure, STATUS_CANNOT_RUN, "%s", strerror(errno));
-        return;
-    }
-    if (!is_runnable(path)) {
+            segment.p_type == PT_INTERP)
+            (void)!pread(fd, loader, sizeof loader - 1, (off_t)segment.p_offset);
+    if (elf->e_ident[EI_CLASS] == __ehdr_start.e_ident[EI_CLASS] &&
+        elf->e_machine != __ehdr_start.e_machine)
+        start_failure_set(failure, STATUS_CANNOT_RUN, "it is not a program for this processor");
+    else if (*loader && !is_runnable(loader))
         start_failure_set(
-            failure, STATUS_CANNOT_RUN, "%s",
-            !S_ISREG(status.st_mode)
-                ? (S_ISDIR(status.st_mode) ? "it is a directory" : "it is not a regular file")
-            : !(status.st_mode & 0111)
-                ? "it has no execute permission: chmod +x it"
-                : "this user may not execute it, or its file system is mounted noexec");
-        return;
-    }
+            failure, STATUS_CANNOT_RUN,
+            "its loader %s is missing: it was built for another C library or processor", loader);
+}
 
-    int fd = open_head(path, &head);
+/* Returns whether it is a text file with no #! line. */
+static bool inspect_contents(const char *path, char *const *environment,
+                             struct start_failure *failure)
+{
+    union head head = {""};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = read(fd, head.text, sizeof head.text - 1);
+    bool is_text = false;
 
     if (strncmp(head.text, "#!", 2) == 0)
         inspect_script(head.text + 2, environment, failure);
@@ -177,21 +139,40 @@ static void inspect(const char *path, char *const *environment, struct start_fai
                           "there is a byte-order mark before its #! line");
     else if (strncmp(head.text, ELFMAG, SELFMAG) == 0)
         inspect_binary(fd, &head.elf, failure);
-    else if (strlen(head.text) == head.length && !is_runnable(SHELL))
+    else
+        is_text = (ssize_t)strlen(head.text) == length;
+    if (is_text && !is_runnable(SHELL))
         start_failure_set(failure, STATUS_CANNOT_RUN, "it has no #! line, and there is no " SHELL);
-    if (fd >= 0)
-        close(fd);
+    close(fd);
+    return is_text;
+}
+
+/*
+ * execve says "no such file" of a missing interpreter too, so this looks for the real cause.
+ * Returns whether there is none, and the file is one for the shell.
+ */
+static bool inspect(const char *name, char *const *environment, struct start_failure *failure)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    int error = !find(name, environment, path) ? ENOENT : stat(path, &status) != 0 ? errno : 0;
+
+    failure->status = 0;
+    if (error == ENOENT || error == ENOTDIR)
+        start_failure_set(failure, STATUS_NOT_FOUND, "%s%s",
+                          strchr(name, '/') ? "there is no such file" : "it is not in PATH",
+                          hint_for_missing(name));
+    else if (error || !is_runnable(path))
+        start_failure_set(failure, STATUS_CANNOT_RUN, "%s",
+                          error ? strerror(error) : why_not_runnable(status.st_mode));
+    return !failure->status && inspect_contents(path, environment, failure) && !failure->status;
 }
 
 /* Like execvp, and so like tini, hand a text file with no #! line to the shell. */
 static void exec_as_script(char *path, char *const *argv, char *const *environment)
 {
-    struct head head;
     size_t count = 1;
 
-    close(open_head(path, &head));
-    if (strlen(head.text) < head.length)
-        return;
     while (argv[count])
         count++;
 
@@ -207,17 +188,12 @@ void program_exec(char *const *argv, char *const *environment, struct start_fail
 {
     char path[PATH_MAX];
 
-    if (!find(argv[0], environment, path)) {
-        report_missing(argv[0], failure);
-        return;
-    }
-    execve(path, argv, environment);
+    if (find(argv[0], environment, path))
+        execve(path, argv, environment);
 
     int error = errno;
 
-    failure->status = 0;
-    inspect(path, environment, failure);
-    if (!failure->status && error == ENOEXEC)
+    if (inspect(argv[0], environment, failure) && error == ENOEXEC)
         exec_as_script(path, argv, environment);
     if (!failure->status)
         start_failure_set(failure, STATUS_CANNOT_RUN, "%s", strerror(error));
@@ -225,12 +201,6 @@ void program_exec(char *const *argv, char *const *environment, struct start_fail
 
 bool program_check(const char *name, struct start_failure *failure)
 {
-    char path[PATH_MAX];
-
-    failure->status = 0;
-    if (find(name, environ, path))
-        inspect(path, environ, failure);
-    else
-        report_missing(name, failure);
+    inspect(name, environ, failure);
     return failure->status == 0;
 }

@@ -19,16 +19,6 @@ static void set_mask(signal_set mask, signal_set *previous)
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, previous, sizeof mask);
 }
 
-static void set_default(signal_set signals)
-{
-    /* All zeroes is SIG_DFL in every architecture's layout of the kernel's sigaction. */
-    static const uint64_t default_action[4];
-
-    for (int number = 1; number <= SIGNAL_MAX; number++)
-        if (signals & signal_bit(number))
-            syscall(SYS_rt_sigaction, number, default_action, NULL, sizeof signals);
-}
-
 void signals_block_all(void)
 {
     set_mask(every_signal, &found_mask);
@@ -44,14 +34,18 @@ int signals_open(void)
 
 void signals_restore(signal_set reset)
 {
+    /* All zeroes is SIG_DFL in every architecture's layout of the kernel's sigaction. */
+    static const uint64_t default_action[4];
+
     if (found_chld_ignored)
         signal(SIGCHLD, SIG_IGN);
-    set_default(reset);
+    for (int number = 1; number <= SIGNAL_MAX; number++)
+        if (reset & signal_bit(number))
+            syscall(SYS_rt_sigaction, number, default_action, NULL, sizeof reset);
     set_mask(found_mask & ~reset, NULL);
 }
 
 void signals_reset_all(void)
 {
-    set_default(every_signal);
-    set_mask(0, NULL);
+    signals_restore(every_signal);
 }

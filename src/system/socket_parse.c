@@ -1,95 +1,73 @@
-#include "system/socket_parse.h"
+#include "system/sockets.h"
 
+#include <linux/inet_diag.h>
+#include <linux/rtnetlink.h>
+#include <linux/sock_diag.h>
+#include <linux/tcp.h>
+#include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 
 /* How long Linux remembers a connection that has closed, in milliseconds. */
 enum { TIME_WAIT_LASTS = 60000 };
 
-static uint32_t word_at(const unsigned char *bytes)
-{
-    uint32_t word;
-
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-static uint16_t half_word_at(const unsigned char *bytes)
-{
-    uint16_t half;
-
-    memcpy(&half, bytes, sizeof half);
-    return half;
-}
-
-static size_t aligned(size_t length)
-{
-    return (length + 3) & ~(size_t)3;
-}
+/* As much of a tcp_info as is used. Its whole size depends on the kernel. */
+enum { INFO_BYTES = offsetof(struct tcp_info, tcpi_data_segs_out) + sizeof(uint32_t) };
 
 /* A connection within a host has one address at both ends, or a loopback one. */
-static bool is_local(const unsigned char *address, const unsigned char *peer, size_t size)
+static bool is_local(const void *address, const unsigned char *peer, size_t size)
 {
     bool mapped = size == 16 && memcmp(peer, "\0\0\0\0\0\0\0\0\0\0\xff\xff", 12) == 0;
 
     return memcmp(address, peer, size) == 0 || ((size == 4 || mapped) && peer[size - 4] == 127);
 }
 
-static struct tcp_socket parse_message(const unsigned char *message, size_t length)
+/* `left` is the length of the attributes that follow the message. */
+static struct tcp_socket parse_message(const struct inet_diag_msg *message, long left)
 {
-    struct tcp_socket socket = {
-        .inode = word_at(message + DIAG_INODE),
-        .port = (uint16_t)(message[DIAG_PORT] << 8 | message[DIAG_PORT + 1]),
-        .peer_port = (uint16_t)(message[DIAG_PEER_PORT] << 8 | message[DIAG_PEER_PORT + 1]),
-        .state = message[DIAG_STATE],
-        .is_local = is_local(message + DIAG_ADDRESS, message + DIAG_PEER_ADDRESS,
-                             message[0] == AF_INET ? 4 : 16),
-        .unread = word_at(message + DIAG_UNREAD),
-        .unsent = word_at(message + DIAG_UNSENT),
-        .received_ago = TIME_WAIT_LASTS - word_at(message + DIAG_EXPIRES),
+    struct tcp_info info = {.tcpi_last_data_recv = TIME_WAIT_LASTS - message->idiag_expires};
+    const struct rtattr *at = (const void *)(message + 1);
+
+    while (RTA_OK(at, left) && (at->rta_type != INET_DIAG_INFO || RTA_PAYLOAD(at) < INFO_BYTES))
+        at = RTA_NEXT(at, left);
+    if (RTA_OK(at, left))
+        memcpy(&info, RTA_DATA(at), INFO_BYTES);
+    return (struct tcp_socket){
+        .inode = message->idiag_inode,
+        .port = ntohs(message->id.idiag_sport),
+        .peer_port = ntohs(message->id.idiag_dport),
+        .state = message->idiag_state,
+        .is_local = is_local(message->id.idiag_src, (const void *)message->id.idiag_dst,
+                             message->idiag_family == AF_INET ? 4 : 16),
+        .unread = message->idiag_rqueue,
+        .unsent = message->idiag_wqueue,
+        .is_timed = RTA_OK(at, left),
+        .sent_ago = info.tcpi_last_data_sent,
+        .received_ago = info.tcpi_last_data_recv,
+        .acked_ago = info.tcpi_last_ack_recv,
+        .packets_in = info.tcpi_data_segs_in,
+        .packets_out = info.tcpi_data_segs_out,
     };
-
-    for (size_t at = DIAG_BYTES, size; at + 4 <= length; at += aligned(size)) {
-        const unsigned char *info = message + at + 4;
-
-        size = half_word_at(message + at);
-        if (size < 4 || size > length - at)
-            break;
-        if (half_word_at(message + at + 2) != ATTRIBUTE_INFO || size < 4 + INFO_BYTES)
-            continue;
-        socket.is_timed = true;
-        socket.sent_ago = word_at(info + INFO_SENT_AGO);
-        socket.received_ago = word_at(info + INFO_RECEIVED_AGO);
-        socket.acked_ago = word_at(info + INFO_ACKED_AGO);
-        socket.packets_in = word_at(info + INFO_PACKETS_IN);
-        socket.packets_out = word_at(info + INFO_PACKETS_OUT);
-    }
-    return socket;
 }
 
-enum dump socket_parse_dump(const unsigned char *bytes, size_t length, socket_visitor *visit,
-                            void *context)
+enum dump socket_parse_dump(const void *bytes, size_t length, socket_visitor *visit, void *context)
 {
-    for (size_t at = 0, size; at < length; at += aligned(size)) {
-        size = length - at < HEADER_BYTES ? 0 : word_at(bytes + at);
-        if (size < HEADER_BYTES || size > length - at)
-            return DUMP_FAILED;
+    long left = (long)length;
 
-        const unsigned char *body = bytes + at + HEADER_BYTES;
-        uint16_t type = half_word_at(bytes + at + HEADER_TYPE);
+    for (const struct nlmsghdr *at = bytes; NLMSG_OK(at, left); at = NLMSG_NEXT(at, left)) {
+        long attributes = (long)at->nlmsg_len - (long)NLMSG_LENGTH(sizeof(struct inet_diag_msg));
 
         /* A dump that could not be made ends too, but with an error's number. */
-        if (type == TYPE_DONE)
-            return size >= HEADER_BYTES + 4 && word_at(body) ? DUMP_FAILED : DUMP_DONE;
-        if (type != TYPE_DIAG || size < HEADER_BYTES + DIAG_BYTES)
+        if (at->nlmsg_type == NLMSG_DONE)
+            return NLMSG_PAYLOAD(at, 0) >= 4 && *(int *)NLMSG_DATA(at) ? DUMP_FAILED : DUMP_DONE;
+        if (at->nlmsg_type != SOCK_DIAG_BY_FAMILY || attributes < 0)
             return DUMP_FAILED;
 
-        struct tcp_socket socket = parse_message(body, size - HEADER_BYTES);
+        struct tcp_socket socket = parse_message(NLMSG_DATA(at), attributes);
 
         visit(context, &socket);
     }
-    return DUMP_GOES_ON;
+    return left > 0 ? DUMP_FAILED : DUMP_GOES_ON;
 }
 
 static const char *column(const char *line, int nth)

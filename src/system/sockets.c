@@ -1,13 +1,15 @@
 #include "system/sockets.h"
 
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
 #include <netinet/in.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MOST_SOCKETS = 65536, PATIENCE_MS = 100, LAST_SECOND_MS = 1000 };
+enum { MOST_SOCKETS = 65536, LAST_SECOND_MS = 1000 };
 
 #define WANTED_STATES                                                                              \
     (1U << SOCKET_OPEN | 1U << SOCKET_CLOSED | 1U << SOCKET_HALF_CLOSED | 1U << SOCKET_LISTENING)
@@ -25,19 +27,20 @@ static void keep(void *context, const struct tcp_socket *socket)
 
 static bool dump(int link, uint8_t family, struct sockets *sockets)
 {
-    static unsigned char reply[32 * 1024];
-    struct dump_request request = {sizeof request,         TYPE_DIAG,   WHOLE_DUMP,
-                                   .family = family,       IPPROTO_TCP, 1 << (ATTRIBUTE_INFO - 1),
-                                   .states = WANTED_STATES};
+    static _Alignas(struct nlmsghdr) char reply[32 * 1024];
+    struct {
+        struct nlmsghdr header;
+        struct inet_diag_req_v2 body;
+    } request = {{sizeof request, SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST | NLM_F_DUMP},
+                 {family, IPPROTO_TCP, 1 << (INET_DIAG_INFO - 1), .idiag_states = WANTED_STATES}};
     enum dump progress = send(link, &request, sizeof request, 0) > 0 ? DUMP_GOES_ON : DUMP_FAILED;
 
-    while (progress == DUMP_GOES_ON &&
-           poll(&(struct pollfd){link, POLLIN, 0}, 1, PATIENCE_MS) > 0) {
+    /* The kernel makes each datagram within the call that asks for it, so none is waited for. */
+    while (progress == DUMP_GOES_ON) {
         ssize_t length = recv(link, reply, sizeof reply, 0);
 
-        if (length <= 0)
-            return false;
-        progress = socket_parse_dump(reply, (size_t)length, keep, sockets);
+        progress =
+            length > 0 ? socket_parse_dump(reply, (size_t)length, keep, sockets) : DUMP_FAILED;
     }
     return progress == DUMP_DONE;
 }
@@ -55,8 +58,9 @@ struct sockets sockets_read(void)
 {
     static bool refused;
     struct sockets sockets = {table};
-    int link =
-        refused ? -1 : socket(AF_NETLINK, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, SOCK_DIAG);
+    int link = refused
+                   ? -1
+                   : socket(AF_NETLINK, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
 
     refused = link < 0 || !dump(link, AF_INET, &sockets);
     /* A kernel may have no IPv6. */

@@ -1,10 +1,9 @@
 /* The files are read directly: a static program cannot load NSS modules. */
 #include "system/user.h"
 
-#include "common/must_have.h"
-
 #include <errno.h>
 #include <grp.h>
+#include <limits.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +12,9 @@
 #include <unistd.h>
 
 #define NO_ID ((uid_t)-1)
+
+/* One more than the kernel takes, so that setgroups refuses a list that was cut. */
+enum { MOST_GROUPS = 65537 };
 
 /* NO_ID for a name, and for the one number that setuid would take as "no change". */
 static uid_t numeric_id(const char *text)
@@ -23,33 +25,19 @@ static uid_t numeric_id(const char *text)
     return digits > 0 && text[digits] == '\0' && id < NO_ID ? (uid_t)id : NO_ID;
 }
 
-static void set_home(struct account *account, const char *home)
-{
-    size_t size = strlen(home) + sizeof "HOME=/";
-
-    account->home = must_have(realloc(account->home, size));
-    snprintf(account->home, size, "HOME=%s", *home ? home : "/");
-}
-
-/* Returns the user's name, to be freed, or NULL if there is no entry. */
-static char *read_passwd(struct account *account, const char *user)
+/* By the number, if it is one. The entry is good until the next call. */
+static const struct passwd *read_passwd(const char *user)
 {
     FILE *file = fopen("/etc/passwd", "re");
-    const struct passwd *entry;
-    char *name = NULL;
+    const struct passwd *entry = NULL;
+    uid_t uid = numeric_id(user);
 
-    while (file && !name && (entry = fgetpwent(file))) {
-        if (account->uid == NO_ID ? strcmp(entry->pw_name, user) != 0
-                                  : entry->pw_uid != account->uid)
-            continue;
-        name = must_have(strdup(entry->pw_name));
-        account->uid = entry->pw_uid;
-        account->gid = entry->pw_gid;
-        set_home(account, entry->pw_dir);
-    }
+    while (file && (entry = fgetpwent(file)))
+        if (uid == NO_ID ? strcmp(entry->pw_name, user) == 0 : entry->pw_uid == uid)
+            break;
     if (file)
         fclose(file);
-    return name;
+    return entry;
 }
 
 static void add_group(struct account *account, gid_t gid)
@@ -57,8 +45,8 @@ static void add_group(struct account *account, gid_t gid)
     for (size_t i = 0; i < account->group_count; i++)
         if (account->groups[i] == gid)
             return;
-    account->groups = must_have(realloc(account->groups, (account->group_count + 1) * sizeof gid));
-    account->groups[account->group_count++] = gid;
+    if (account->group_count < MOST_GROUPS)
+        account->groups[account->group_count++] = gid;
 }
 
 /* Either name may be NULL. */
@@ -83,24 +71,24 @@ static void read_groups(struct account *account, const char *user, const char *g
 
 const struct account *user_find(const char *spec)
 {
+    static char home[PATH_MAX + sizeof "HOME="];
+    static gid_t groups[MOST_GROUPS];
     static struct account account;
 
     if (!spec)
         return NULL;
 
-    char *user = must_have(strndup(spec, strcspn(spec, ":")));
-    const char *group = strchr(spec, ':');
+    char copy[strlen(spec) + 1], *group = memcpy(copy, spec, sizeof copy);
+    const char *user = strsep(&group, ":");
+    const struct passwd *entry = read_passwd(user);
 
-    account = (struct account){
-        .home = account.home, .uid = numeric_id(user), .gid = NO_ID, .groups = account.groups};
-    set_home(&account, "/");
-
-    char *name = read_passwd(&account, user);
-
+    snprintf(home, sizeof home, "HOME=%s", entry && *entry->pw_dir ? entry->pw_dir : "/");
+    account = (struct account){.home = home,
+                               .uid = entry ? entry->pw_uid : numeric_id(user),
+                               .gid = entry ? entry->pw_gid : NO_ID,
+                               .groups = groups};
     /* As in Docker's USER, a group that is named is the only one. */
-    read_groups(&account, group ? NULL : name, group ? group + 1 : NULL);
-    free(name);
-    free(user);
+    read_groups(&account, entry && !group ? entry->pw_name : NULL, group);
     if (account.uid == NO_ID)
         account.missing = "there is no such user in /etc/passwd";
     else if (account.gid == NO_ID)

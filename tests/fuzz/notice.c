@@ -1,4 +1,4 @@
-#include "control/messages.h"
+#include "control/control.h"
 #include "fuzz.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 #include "common/signal_name.h"
-#include "control/messages.h"
+#include "control/control.h"
 #include "fuzz.h"
 
 #include <stdio.h>

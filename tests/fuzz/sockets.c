@@ -1,7 +1,17 @@
+#include "system/sockets.h"
 #include "fuzz.h"
-#include "system/socket_parse.h"
 
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
+#include <linux/tcp.h>
 #include <stdio.h>
+
+enum {
+    HEADER_BYTES = sizeof(struct nlmsghdr),
+    DIAG_BYTES = sizeof(struct inet_diag_msg),
+    INFO_BYTES = offsetof(struct tcp_info, tcpi_delivery_rate),
+};
 
 struct seen {
     size_t count;
@@ -33,13 +43,13 @@ static enum dump parse(const void *bytes, size_t size, struct seen *seen)
 /* Behind a true header any bytes are one socket, and a message that is cut short is none. */
 static void fuzz_message(const char *body, size_t size)
 {
-    uint32_t length = (uint32_t)(HEADER_BYTES + size), inode;
+    uint32_t length = (uint32_t)(HEADER_BYTES + size);
+    struct inet_diag_msg given;
     unsigned char *message = calloc(length, 1);
     struct seen seen;
 
     REQUIRE(message);
-    memcpy(message, &length, sizeof length);
-    memcpy(message + HEADER_TYPE, &(uint16_t){TYPE_DIAG}, sizeof(uint16_t));
+    memcpy(message, &(struct nlmsghdr){length, SOCK_DIAG_BY_FAMILY}, HEADER_BYTES);
     memcpy(message + HEADER_BYTES, body, size);
     REQUIRE(parse(message, length - 1, &seen) == DUMP_FAILED && seen.count == 0);
     REQUIRE(parse(message, length, &seen) == (size < DIAG_BYTES ? DUMP_FAILED : DUMP_GOES_ON));
@@ -47,8 +57,8 @@ static void fuzz_message(const char *body, size_t size)
     free(message);
     if (seen.count == 0)
         return;
-    memcpy(&inode, body + DIAG_INODE, sizeof inode);
-    REQUIRE(seen.first.inode == inode && seen.first.state == (uint8_t)body[DIAG_STATE]);
+    memcpy(&given, body, sizeof given);
+    REQUIRE(seen.first.inode == given.idiag_inode && seen.first.state == given.idiag_state);
     REQUIRE(!seen.first.is_timed || size >= DIAG_BYTES + 4 + INFO_BYTES);
 }
 

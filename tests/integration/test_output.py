@@ -259,3 +259,16 @@ def test_many_services_at_once_each_keep_their_own_order(reader):
         assert lines.read() == b""
     run.wait()
     assert not run.all("output_dropped")
+
+
+@pytest.mark.skipif(
+    not os.path.exists("/sys/kernel/mm/transparent_hugepage"), reason="there are no huge pages"
+)
+def test_no_large_table_can_be_given_huge_pages(shipped):
+    """Where the kernel gives them unasked, each table that is touched would take 2 MB."""
+    run = shipped("--log-output=lines", *child("say ready hang"))
+    run.said("ready")
+    with open(f"/proc/{run.pid}/smaps") as file:
+        areas = re.findall(r"^Size: +(\d+).*?^VmFlags:(.*?)$", file.read(), re.M | re.S)
+    large = [flags.split() for size, flags in areas if int(size) >= 2048]
+    assert large and all("nh" in flags for flags in large)

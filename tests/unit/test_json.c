@@ -110,7 +110,7 @@ TEST(both_formats_show_lists_and_only_json_shows_the_rest)
     format_text(line, sizeof line, &record, false);
     assert_string_equal(line, "23:59:59.999 lastcall: warning: it\\x0ais; survivors: w (pid 7, "
                               "status 'task \\x1b'), ? (signal\n"
-                              "    SIGKILL, told yes); problems: swept, hook_failed:pre_stop\n");
+                              "    SIGKILL, told true); problems: swept, hook_failed:pre_stop\n");
 }
 
 TEST(a_list_of_any_size_is_cut_to_fit_the_line)

@@ -1,5 +1,5 @@
-/* socket_parse.h repeats numbers of the kernel's. These tests hold it to the kernel's headers. */
-#include "system/socket_parse.h"
+/* The parsers of what the kernel says of sockets, given the kernel's own types and numbers. */
+#include "system/sockets.h"
 #include "unit.h"
 
 #include <arpa/inet.h>
@@ -11,16 +11,6 @@
 #include <linux/sock_diag.h>
 #include <linux/tcp.h>
 
-#define assert_place(ours, type, field) assert_int_equal(ours, offsetof(struct type, field))
-
-/* A field of ours begins and ends where theirs does. */
-#define assert_field(ours, type, theirs, start)                                                    \
-    do {                                                                                           \
-        assert_int_equal(offsetof(struct dump_request, ours),                                      \
-                         (start) + offsetof(struct type, theirs));                                 \
-        assert_int_equal(sizeof((struct dump_request){0}.ours), sizeof((struct type){0}.theirs));  \
-    } while (0)
-
 /* Only bpf.h gives programs the kernel's numbers for TCP's states. */
 TEST(the_constants_are_the_kernels)
 {
@@ -28,48 +18,6 @@ TEST(the_constants_are_the_kernels)
     assert_int_equal(SOCKET_CLOSED, BPF_TCP_TIME_WAIT);
     assert_int_equal(SOCKET_HALF_CLOSED, BPF_TCP_CLOSE_WAIT);
     assert_int_equal(SOCKET_LISTENING, BPF_TCP_LISTEN);
-    assert_int_equal(SOCK_DIAG, NETLINK_SOCK_DIAG);
-    assert_int_equal(TYPE_DONE, NLMSG_DONE);
-    assert_int_equal(TYPE_DIAG, SOCK_DIAG_BY_FAMILY);
-    assert_int_equal(WHOLE_DUMP, NLM_F_REQUEST | NLM_F_DUMP);
-    assert_int_equal(ATTRIBUTE_INFO, INET_DIAG_INFO);
-}
-
-TEST(the_places_in_a_reply_are_the_kernels)
-{
-    assert_place(HEADER_TYPE, nlmsghdr, nlmsg_type);
-    assert_int_equal(HEADER_BYTES, sizeof(struct nlmsghdr));
-    assert_place(DIAG_STATE, inet_diag_msg, idiag_state);
-    assert_place(DIAG_PORT, inet_diag_msg, id.idiag_sport);
-    assert_place(DIAG_PEER_PORT, inet_diag_msg, id.idiag_dport);
-    assert_place(DIAG_ADDRESS, inet_diag_msg, id.idiag_src);
-    assert_place(DIAG_PEER_ADDRESS, inet_diag_msg, id.idiag_dst);
-    assert_place(DIAG_EXPIRES, inet_diag_msg, idiag_expires);
-    assert_place(DIAG_UNREAD, inet_diag_msg, idiag_rqueue);
-    assert_place(DIAG_UNSENT, inet_diag_msg, idiag_wqueue);
-    assert_place(DIAG_INODE, inet_diag_msg, idiag_inode);
-    assert_int_equal(DIAG_BYTES, sizeof(struct inet_diag_msg));
-    assert_place(INFO_SENT_AGO, tcp_info, tcpi_last_data_sent);
-    assert_place(INFO_RECEIVED_AGO, tcp_info, tcpi_last_data_recv);
-    assert_place(INFO_ACKED_AGO, tcp_info, tcpi_last_ack_recv);
-    assert_place(INFO_PACKETS_IN, tcp_info, tcpi_data_segs_in);
-    assert_place(INFO_PACKETS_OUT, tcp_info, tcpi_data_segs_out);
-    assert_place(INFO_BYTES, tcp_info, tcpi_delivery_rate);
-}
-
-TEST(the_request_is_laid_out_as_the_kernels)
-{
-    size_t header = sizeof(struct nlmsghdr);
-
-    assert_field(length, nlmsghdr, nlmsg_len, 0);
-    assert_field(type, nlmsghdr, nlmsg_type, 0);
-    assert_field(flags, nlmsghdr, nlmsg_flags, 0);
-    assert_field(family, inet_diag_req_v2, sdiag_family, header);
-    assert_field(protocol, inet_diag_req_v2, sdiag_protocol, header);
-    assert_field(extensions, inet_diag_req_v2, idiag_ext, header);
-    assert_field(states, inet_diag_req_v2, idiag_states, header);
-    assert_field(socket, inet_diag_req_v2, id, header);
-    assert_int_equal(sizeof(struct dump_request), header + sizeof(struct inet_diag_req_v2));
 }
 
 static void keep(void *kept, const struct tcp_socket *socket)
@@ -96,8 +44,7 @@ static struct tcp_socket reply_for(int family, const char *own, const char *peer
 
     inet_pton(family, own, reply.message.id.idiag_src);
     inet_pton(family, peer, reply.message.id.idiag_dst);
-    assert_int_equal(socket_parse_dump((unsigned char *)&reply, sizeof reply, keep, &socket),
-                     DUMP_GOES_ON);
+    assert_int_equal(socket_parse_dump(&reply, sizeof reply, keep, &socket), DUMP_GOES_ON);
     return socket;
 }
 
@@ -126,7 +73,5 @@ TEST(a_unix_listener_is_known_by_the_kernels_flag)
 
 #define CASE cmocka_unit_test
 
-RUN_TESTS(CASE(the_constants_are_the_kernels), CASE(the_places_in_a_reply_are_the_kernels),
-          CASE(the_request_is_laid_out_as_the_kernels),
-          CASE(a_reply_in_the_kernels_own_types_is_read),
+RUN_TESTS(CASE(the_constants_are_the_kernels), CASE(a_reply_in_the_kernels_own_types_is_read),
           CASE(a_unix_listener_is_known_by_the_kernels_flag))
