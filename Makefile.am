@@ -10,9 +10,8 @@ include src/lifecycle/lifecycle.am
 include src/system/system.am
 
 bin_PROGRAMS = lastcall
-main_sources = src/main.c src/check.c src/check.h src/describe.c src/describe.h src/startup.c src/startup.h \
-	src/once.c src/once.h \
-	src/install.c src/install.h
+main_sources = src/main.c src/describe.c src/describe.h \
+	src/startup.c src/startup.h src/check.c src/install.c src/once.c
 lastcall_SOURCES = $(main_sources) $(config_sources) $(log_sources) $(lifecycle_sources) $(system_sources)
 lastcall_LDADD = -lev -linih
 

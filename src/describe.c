@@ -4,7 +4,6 @@
 #include "config/command.h"
 #include "config/platform.h"
 #include "config/settings.h"
-#include "config/text.h"
 #include "config/timeline.h"
 #include "log/harmless.h"
 
@@ -25,6 +24,19 @@ void describe_line(FILE *stream, const char *format, ...)
     va_end(arguments);
     harmless_copy(safe, sizeof safe, line);
     fprintf(stream, "%s\n", safe);
+}
+
+bool describe_problems(const struct config *config, enum problem_kind least, const char *prefix)
+{
+    bool any = false;
+
+    for (const struct problem *problem = config->problems; problem; problem = problem->next) {
+        if (problem->kind >= least)
+            describe_line(stderr, "%s%s", problem->kind == PROBLEM_WARNING ? "warning: " : prefix,
+                          problem->text);
+        any |= problem->kind >= least;
+    }
+    return any;
 }
 
 /* user, directory and the like, which each hook has too. */
@@ -68,8 +80,8 @@ void describe_options(void)
     }
     puts("\nEach setting is also a variable and a key in the file: --pre-stop-timeout is\n"
          "LASTCALL_PRE_STOP_TIMEOUT, and timeout in [pre_stop]. A hook also has its own\n"
-         "user, directory, environment, umask and env_file, as in --pre-stop-user. Services\n"
-         "and sidecars are set in the file. See lastcall(8) and lastcall.ini(5).");
+         "user, directory, environment, umask and env_file, as in --pre-stop-user.\n"
+         "Services and sidecars are set in the file. See lastcall(8) and lastcall.ini(5).");
 }
 
 /* What follows a comma with no blank, or a stray blank after =, may be a password and no name. */
@@ -90,7 +102,7 @@ static void show_names(FILE *out, const char *list)
     }
 }
 
-/* Prints nothing where the text says it best. Times may have been capped, and -e adds up. */
+/* Prints nothing where the text says it best. Times may have been capped. */
 static void show_value(FILE *out, const struct setting *setting, const void *value)
 {
     const char *(*parse)(const char *, void *) = setting->type->parse;
@@ -102,9 +114,6 @@ static void show_value(FILE *out, const struct setting *setting, const void *val
         fputs((*(const struct platform *const *)value)->name, out);
     if (setting->type->keywords)
         fputs(setting->type->keywords[*(const int *)value], out);
-    for (int status = 0; parse == parse_statuses && status < 256; status++)
-        if (status_set_has(value, status))
-            fprintf(out, ftell(out) ? " %d" : "%d", status);
     for (int i = 0; parse == parse_signal_sequence && i < sequence->count; i++) {
         if (i > 0)
             fprintf(out, ", %s, ", duration_text(sequence->steps[i].wait).text);
@@ -117,7 +126,7 @@ static void show_given(FILE *out, const struct given *given)
     const char *text = given->origin.text;
     int first = command_first_word(text);
 
-    if (given->setting->type == &type_environment && !value_is_off(text))
+    if (strcmp(given->setting->key, "environment") == 0 && !value_is_off(text))
         show_names(out, text);
     else if (given->setting->type->is_command && text[first])
         fprintf(out, "%.*s ...", first, text);
@@ -127,7 +136,6 @@ static void show_given(FILE *out, const struct given *given)
 
 static void describe_setting(const struct section *section, const struct setting *setting)
 {
-    const struct given *last = section_given(section, setting->key);
     const struct origin *origin = section_origin(section, setting->key);
     char line[SHOWN_BYTES] = "";
     FILE *out = must_have(fmemopen(line, sizeof line - 1, "w"));
@@ -135,9 +143,9 @@ static void describe_setting(const struct section *section, const struct setting
     bool inherited = section->kind != SECTION_MAIN && setting->sections >> SECTION_MAIN & 1 &&
                      strcmp(setting->key, "env_file") != 0;
 
-    if (!last || !last->expands)
+    if (!origin->expands)
         show_value(out, setting, setting_value(section, setting));
-    if (ftell(out) == 0 && !last)
+    if (ftell(out) == 0 && !origin->text)
         fputs(inherited ? "(as in [main])" : setting->standard, out);
     for (const struct given *given = ftell(out) ? NULL : section->given; given; given = given->next)
         if (given->setting == setting && !given->hidden)
@@ -154,19 +162,10 @@ static void describe_setting(const struct section *section, const struct setting
                       (int)strcspn(origin->name, "="), origin->name);
 }
 
-struct heading describe_heading(const struct section *section)
-{
-    struct heading heading;
-
-    snprintf(heading.text, sizeof heading.text, "[%s%s%s]", section_names[section->kind],
-             section->name ? " " : "", section->name ? section->name : "");
-    return heading;
-}
-
 void describe_settings(const struct config *config)
 {
     for (const struct section *section = config->sections; section; section = section->next) {
-        describe_line(stdout, "%s", describe_heading(section).text);
+        describe_line(stdout, "%s", section->title);
         EACH_SETTING (setting, section->kind) {
             if (config->argv && section->kind == SECTION_MAIN && setting->type->is_command)
                 describe_line(stdout, "  command = %-36.*s # command line",
@@ -179,13 +178,14 @@ void describe_settings(const struct config *config)
 
 void describe_schedules(const struct config *config)
 {
-    for (int i = 0; i < config->program_count; i++) {
-        const struct program_config *program = &config->programs[i];
+    for (const struct section *section = config->sections; section; section = section->next) {
+        const struct program_config *program = section->program;
         time_t next = time(NULL);
 
-        if (!schedule_is_set(&program->schedule) || program != program->section->values)
+        if (!section->name || !program->enabled || !schedule_is_set(&program->schedule))
             continue;
-        describe_line(stdout, "The next runs of %s:", describe_heading(program->section).text);
+        puts("");
+        describe_line(stdout, "The next runs of %s:", section->title);
         for (int run = 0; run < 3; run++) {
             char text[64];
 
@@ -193,7 +193,6 @@ void describe_schedules(const struct config *config)
             strftime(text, sizeof text, "%a %Y-%m-%d %H:%M %z", localtime(&next));
             printf("  %s\n", text);
         }
-        puts("");
     }
 }
 
@@ -268,7 +267,7 @@ static void describe_quiet(const struct config *config, millis told)
 
 void describe_timeline(const struct config *config)
 {
-    puts("The stop:");
+    puts("\nThe stop:");
     moment("at", 0, "a stop is requested", "");
 
     millis told = describe_pre_stop(config);
@@ -279,7 +278,7 @@ void describe_timeline(const struct config *config)
         const struct program_config *program = &config->programs[i];
 
         if (program->is_service && program->index <= 0)
-            describe_signals(config, told, describe_heading(program->section).text, program->scope,
+            describe_signals(config, told, program->section->title, program->scope,
                              &program->stop_signal);
     }
     describe_quiet(config, told);

@@ -1,11 +1,10 @@
-#include "install.h"
-
+/* --install: puts lastcall into an image that lacks it, from one that has no cp. */
 #include "common/exit_status.h"
+#include "startup.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

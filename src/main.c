@@ -1,12 +1,8 @@
 /* lastcall: a container init that lets the workload finish. lifecycle.c has the phases. */
-#include "check.h"
 #include "common/exit_status.h"
-#include "config/config.h"
 #include "control/control.h"
 #include "describe.h"
-#include "install.h"
 #include "lifecycle/lifecycle.h"
-#include "once.h"
 #include "startup.h"
 #include "system/descriptors.h"
 #include "system/signals.h"
@@ -26,18 +22,14 @@ static void give_up(int signal)
 }
 
 /* A terminal or a pipe may never end. PID 1 needs a handler even to die of Ctrl-C. */
-static void load(struct config *config, char **argv)
+static void load(struct config *config)
 {
     struct stat file;
     struct sigaction found[2];
     sigset_t stops;
 
-    config_read_flags(config, argv, environ);
-    if (config->error_count || config->action == ACTION_HELP || config->action == ACTION_VERSION ||
-        config->action == ACTION_INSTALL)
-        return;
     if (!config->path || stat(config->path, &file) != 0 || S_ISREG(file.st_mode)) {
-        config_load(config, environ);
+        config_load(config);
         return;
     }
     sigemptyset(&stops);
@@ -46,10 +38,41 @@ static void load(struct config *config, char **argv)
     sigaction(SIGINT, &(struct sigaction){.sa_handler = give_up}, &found[0]);
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = give_up}, &found[1]);
     sigprocmask(SIG_UNBLOCK, &stops, NULL);
-    config_load(config, environ);
+    config_load(config);
     sigprocmask(SIG_BLOCK, &stops, NULL);
     sigaction(SIGINT, &found[0], NULL);
     sigaction(SIGTERM, &found[1], NULL);
+}
+
+/* --ctl */
+static int ask(const struct config *config)
+{
+    signals_restore(0);
+    if (describe_problems(config, PROBLEM_ERROR, "lastcall: "))
+        return STATUS_CONFIG;
+    return control_ask(config->runtime_dir, config->argv);
+}
+
+static int run(struct config *config, pid_t parent)
+{
+    if (!once_claim(config)) {
+        startup_open_log(config);
+        if (!startup_report(config))
+            return STATUS_CONFIG;
+        once_wait_for_stop(config);
+        return 0;
+    }
+    startup_check_users(config);
+    check_at_start(config);
+    startup_open_log(config);
+    startup_prepare_system(config, parent);
+    startup_open_sockets(config);
+
+    int status = startup_report(config) ? lifecycle_run(config) : STATUS_CONFIG;
+
+    control_close();
+    terminal_take();
+    return status;
 }
 
 int main(int argc, char **argv)
@@ -62,46 +85,27 @@ int main(int argc, char **argv)
 
     (void)argc;
     descriptors_fill_standard();
-    load(&config, argv);
-    if (startup_report_usage(&config))
+    config_read_flags(&config, argv, environ);
+    if (!config.error_count && config.action <= ACTION_CTL)
+        load(&config);
+    if (describe_problems(&config, PROBLEM_USAGE, "lastcall: ")) {
+        fputs("Try 'lastcall --help'.\n", stderr);
         return STATUS_CONFIG;
-    if (config.action == ACTION_HELP) {
-        describe_options();
-        return 0;
     }
-    if (config.action == ACTION_VERSION) {
-        puts(config.as_tini ? TINI_VERSION PACKAGE_STRING : PACKAGE_STRING);
-        return 0;
-    }
-    if (config.action == ACTION_INSTALL)
-        return install(config.install_path);
-    if (config.action == ACTION_CTL)
-        return startup_ask(&config);
-    if (config.action == ACTION_RUN && !once_claim(&config)) {
-        startup_open_log(&config);
-        if (!startup_report(&config))
-            return STATUS_CONFIG;
-        once_wait_for_stop(&config);
-        return 0;
-    }
-    startup_resolve_users(&config);
-    if (config.action == ACTION_CHECK) {
-        startup_try_log(&config);
+    switch (config.action) {
+    case ACTION_RUN:
+        return run(&config, parent);
+    case ACTION_CHECK:
         return check(&config);
+    case ACTION_CTL:
+        return ask(&config);
+    case ACTION_INSTALL:
+        return install(config.install_path);
+    case ACTION_HELP:
+        describe_options();
+        break;
+    case ACTION_VERSION:
+        puts(config.as_tini ? TINI_VERSION PACKAGE_STRING : PACKAGE_STRING);
     }
-
-    check_at_start(&config);
-    startup_open_log(&config);
-    startup_prepare_system(&config, parent);
-    startup_open_sockets(&config);
-    if (!startup_report(&config)) {
-        control_close();
-        return STATUS_CONFIG;
-    }
-
-    int status = lifecycle_run(&config);
-
-    control_close();
-    terminal_take();
-    return status;
+    return 0;
 }

@@ -1,15 +1,19 @@
-#include "once.h"
-
-#include "config/problems.h"
-#include "config/settings.h"
+/* One configuration runs once in a container, however many lastcalls read it. */
 #include "log/log.h"
+#include "startup.h"
 #include "system/claim.h"
 
 #include <signal.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+
+struct claims {
+    struct config *config;
+    bool made;         /* there is something to run once, so the file has been claimed */
+    pid_t file_holder; /* the other lastcall that has the file, or 0 */
+    bool file_is_left; /* to that one, and has something of the kind */
+};
 
 /* A file that is gone may leave its inode number to a new one, but not its time. */
 static pid_t claim_inode(const char *path, const char *entry)
@@ -39,101 +43,76 @@ static pid_t claim_file(const char *path)
     return of_name ? of_name : of_file;
 }
 
-static bool is_from(const struct config *config, const char *section, const char *key,
-                    enum source source)
+/* Variables are claimed one by one, as a script between two lastcalls may add some. */
+static bool is_taken(struct claims *claims, const struct origin *origin)
 {
-    return config_origin(config, section, key)->source == source;
-}
+    struct config *config = claims->config;
+    bool in_file = origin->source == FROM_FILE;
 
-static bool left_to(struct config *config, pid_t holder, const struct origin *origin)
-{
+    if (!in_file && origin->source != FROM_ENVIRONMENT)
+        return false;
+    if (!claims->made && config->path)
+        claims->file_holder = claim_file(config->path);
+    claims->made = true;
+
+    pid_t holder = in_file ? claims->file_holder : claim("variable", origin->name);
+
     if (!holder)
         return false;
-    problem_add(config, PROBLEM_WARNING, origin, "lastcall pid %d runs %s already", holder,
-                origin->source == FROM_FILE ? "this file's hooks and services" : "this");
+    claims->file_is_left |= in_file;
+    WARN((&(struct origin){origin->source, .name = origin->name}),
+         "lastcall pid %d runs %s already", holder,
+         in_file ? "this file's hooks and services" : "this");
     /* An outer one sees to the delay and the prefixes. A visitor's end is not the container's. */
-    if (!is_from(config, "main", "delay", FROM_FLAG))
+    if (main_origin(config, "delay")->source != FROM_FLAG)
         config->delay = 0;
-    if (!is_from(config, "log", "output", FROM_FLAG))
+    if (section_origin(&config->sections[SECTION_LOG], "output")->source != FROM_FLAG)
         config->log_output = OUTPUT_INHERIT;
     if (claim_is_visitor())
         config->log_termination_file = NULL;
     return true;
 }
 
-/* One by one, as a script between the two may add some. The origin's name is "NAME=value". */
-static bool variable_is_taken(struct config *config, const char *section, const char *key)
+static void leave_what_is_taken(struct claims *claims, struct config *config)
 {
-    const struct origin *origin = config_origin(config, section, key);
+    struct section **programs = &config->sections[SECTION_LOG].next;
 
-    return origin->source == FROM_ENVIRONMENT &&
-           left_to(config, claim("variable", origin->name), origin);
-}
-
-static void claim_main_command(struct config *config, bool file_is_taken)
-{
-    const struct origin *origin = config_origin(config, "main", "command");
-    pid_t holder = origin->source == FROM_FLAG ? 0 : claim("command", config->command);
-
-    if (holder && (file_is_taken || origin->source != FROM_FILE))
-        problem_add(config, PROBLEM_ERROR, origin,
-                    "the lastcall with pid %d runs this command already; to run another, give it "
-                    "after --",
-                    holder);
-}
-
-/* Whether that source gave a hook, a sidecar or a service, or switched control or notify on. */
-static bool has_children(const struct config *config, enum source source)
-{
-    bool has = source == FROM_FILE && config->program_count;
-
-    for (enum hook_kind kind = 0; kind < HOOK_COUNT; kind++)
-        has |= config->hooks[kind].command && is_from(config, hook_names[kind], "command", source);
-    return has || (config->control && is_from(config, "main", "control", source)) ||
-           (config->notify_asked && is_from(config, "main", "notify", source)) ||
-           (config->watchdog != NEVER && is_from(config, "main", "watchdog", source));
-}
-
-static void drop_children_of_file(struct config *config)
-{
-    for (enum hook_kind kind = 0; kind < HOOK_COUNT; kind++)
-        if (is_from(config, hook_names[kind], "command", FROM_FILE))
-            config->hooks[kind].command = NULL;
-    config->program_count = config->sidecar_count = config->service_count = 0;
-    config->control &= !is_from(config, "main", "control", FROM_FILE);
-    config->notify_asked &= !is_from(config, "main", "notify", FROM_FILE);
-    if (is_from(config, "main", "watchdog", FROM_FILE))
+    if (config->program_count && is_taken(claims, &(*programs)->heading)) {
+        config->program_count = config->sidecar_count = config->service_count = 0;
+        *programs = NULL;
+    }
+    for (struct section *section = config->sections->next; section->kind != SECTION_LOG; section++)
+        if (section->hook->command && is_taken(claims, section_origin(section, "command")))
+            section->hook->command = NULL;
+    if (config->control && is_taken(claims, main_origin(config, "control")))
+        config->control = false;
+    if (config->notify_asked && is_taken(claims, main_origin(config, "notify")))
+        config->notify_asked = false;
+    if (config->watchdog != NEVER && is_taken(claims, main_origin(config, "watchdog")))
         config->watchdog = NEVER;
     config->notify = config->notify_asked || config->watchdog != NEVER;
-    config_check_command(config);
 }
 
 bool once_claim(struct config *config)
 {
-    bool in_file = has_children(config, FROM_FILE);
+    const struct origin *origin = main_origin(config, "command");
+    struct claims claims = {config};
 
-    if (config->error_count || (!in_file && !has_children(config, FROM_ENVIRONMENT)))
+    if (!config->error_count)
+        leave_what_is_taken(&claims, config);
+    if (!claims.made || config->argv || origin->source == FROM_FLAG)
         return true;
+    if (!config->command && claims.file_is_left && !claim_is_visitor())
+        return false;
+    config_check_command(config);
 
-    pid_t holder = config->path ? claim_file(config->path) : 0;
+    pid_t holder = config->command ? claim("command", config->command) : 0;
 
-    if (in_file && left_to(config, holder, &(struct origin){FROM_FILE, .name = config->path})) {
-        if (!config->argv && !config->command && !claim_is_visitor())
-            return false;
-        drop_children_of_file(config);
-    }
-    for (enum hook_kind kind = 0; kind < HOOK_COUNT; kind++)
-        if (config->hooks[kind].command && variable_is_taken(config, hook_names[kind], "command"))
-            config->hooks[kind].command = NULL;
-    if (config->control && variable_is_taken(config, "main", "control"))
-        config->control = false;
-    if (config->notify && (variable_is_taken(config, "main", "notify") ||
-                           variable_is_taken(config, "main", "watchdog"))) {
-        config->notify = false;
-        config->watchdog = NEVER;
-    }
-    if (!config->argv && config->command)
-        claim_main_command(config, holder);
+    if (holder && (claims.file_holder || origin->source != FROM_FILE))
+        REFUSE(
+            origin,
+            "the lastcall with pid %d runs this command already; to run another, give it after --",
+            holder);
     return true;
 }
 

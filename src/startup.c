@@ -2,9 +2,9 @@
 
 #include "common/exit_status.h"
 #include "config/platform.h"
-#include "config/problems.h"
-#include "config/settings.h"
+#include "config/variables.h"
 #include "control/control.h"
+#include "control/socket_file.h"
 #include "log/log.h"
 #include "log/outlet.h"
 #include "log/termination.h"
@@ -12,14 +12,15 @@
 #include "system/descriptors.h"
 #include "system/loop.h"
 #include "system/process.h"
-#include "system/signals.h"
 #include "system/terminal.h"
 #include "system/user.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 static bool is_writable(const void *path)
@@ -27,111 +28,84 @@ static bool is_writable(const void *path)
     return access(path, W_OK) == 0;
 }
 
-/* A walk through the children, which checks the user of [main] for the first that takes it on. */
-struct user_walk {
-    bool follows_a_step; /* which may yet make a user */
-    bool main_is_checked;
-};
-
-static void check_user(struct config *config, struct user_walk *walk, const struct setup *setup,
-                       const struct section *section)
+static void check_user(struct config *config, const struct section *section, bool may_be_made)
 {
-    const struct account *account = user_find(setup->user);
-    const struct section *source = section_given(section, "user") ? section : config->sections;
-
-    if (!account || (source == config->sections && walk->main_is_checked))
-        return;
-    walk->main_is_checked |= source == config->sections;
-
-    const struct origin *origin = section_origin(source, "user");
-    const char *wrong = walk->follows_a_step ? NULL : account->missing;
+    const char *user = section->setup->user;
+    const struct account *account = user_find(user);
+    const struct origin *origin =
+        section_origin(user == config->setup.user ? config->sections : section, "user");
+    const char *wrong = may_be_made ? NULL : account->missing;
 
     if (!account->missing && !user_test(account, NULL, NULL))
         wrong = "a switch takes root, with CAP_SETUID and CAP_SETGID";
     if (wrong)
-        problem_add(config, PROBLEM_ERROR, origin, "user cannot be '%s': %s",
-                    excerpt(origin->text).text, wrong);
+        REFUSE(origin, "user cannot be '%s': %s", excerpt(origin->text).text, wrong);
     else if (config->path && account->uid != geteuid() &&
              user_test(account, is_writable, config->path))
-        problem_add(config, PROBLEM_WARNING, origin,
-                    "this user can write the file, and so run code as root");
+        WARN(origin, "this user can write the file, and so run code as root");
 }
 
-static void check_programs(struct config *config, struct user_walk *walk, bool services)
+/* Sidecars start first, then the pre-start hook, then services, and then all the rest. */
+static int turn_of(enum section_kind kind)
 {
-    for (int i = 0; i < config->program_count; i++) {
-        const struct program_config *program = &config->programs[i];
-
-        if (program->is_service != services || (i > 0 && program->section == program[-1].section))
-            continue;
-        check_user(config, walk, &program->setup, program->section);
-        walk->follows_a_step |= program->once;
-    }
+    if (kind == SECTION_SIDECAR || kind == SECTION_HOOKS + HOOK_PRE_START)
+        return kind == SECTION_SIDECAR ? 0 : 1;
+    return kind == SECTION_SERVICE ? 2 : 3;
 }
 
-static void check_hook(struct config *config, struct user_walk *walk, enum hook_kind kind)
+/* In the order of the start, since a step may make a user. Each child looks its user up again. */
+void startup_check_users(struct config *config)
 {
-    if (!config->hooks[kind].command)
-        return;
-    check_user(config, walk, &config->hooks[kind].setup, &config->sections[SECTION_HOOKS + kind]);
-    walk->follows_a_step |= kind == HOOK_PRE_START;
-}
+    bool follows_a_step = false;
+    const char *checked = NULL;
 
-/* In the order of the start. Each child looks its user up again. */
-void startup_resolve_users(struct config *config)
-{
-    struct user_walk walk = {false, false};
-
-    check_programs(config, &walk, false);
-    check_hook(config, &walk, HOOK_PRE_START);
-    check_programs(config, &walk, true);
-    check_user(config, &walk, &config->setup, config->sections);
-    for (enum hook_kind kind = HOOK_PRE_STOP; kind < HOOK_COUNT; kind++)
-        check_hook(config, &walk, kind);
+    for (int turn = 0; turn <= turn_of(SECTION_MAIN); turn++)
+        for (const struct section *section = config->sections; section; section = section->next) {
+            if (turn_of(section->kind) != turn || !section_starts_child(section))
+                continue;
+            if (section->setup->user && section->setup->user != checked)
+                check_user(config, section, follows_a_step);
+            checked = section->setup->user;
+            follows_a_step |= section->name ? section->program->once
+                                            : section->kind == SECTION_HOOKS + HOOK_PRE_START;
+        }
 }
 
 /* A link that an unprivileged child planted must not lead root's writes elsewhere. */
 static bool drops_privilege(const struct config *config)
 {
-    bool drops = config->setup.user;
+    for (const struct section *section = config->sections; section; section = section->next)
+        if (section->setup->user && (!section->name || section->program->enabled))
+            return true;
+    return false;
+}
 
-    for (enum hook_kind kind = 0; kind < HOOK_COUNT; kind++)
-        drops |= config->hooks[kind].setup.user != NULL;
-    for (int i = 0; i < config->program_count; i++)
-        drops |= config->programs[i].setup.user != NULL;
-    return drops;
+static const struct origin *log_origin(const struct config *config, const char *key)
+{
+    return section_origin(&config->sections[SECTION_LOG], key);
 }
 
 /* What a variable held may be secret. */
-static const char *as_written(const struct config *config, const char *section, const char *key,
-                              const char *value)
+static const char *as_written(const struct origin *origin, const char *value)
 {
-    const char *text = config_origin(config, section, key)->text;
-
-    return text ? text : value;
+    return origin->text ? origin->text : value;
 }
 
 static void refuse_log(struct config *config, enum problem_kind kind, int error)
 {
+    const struct origin *origin = log_origin(config, "file");
     const char *cause = strerror(error);
 
     if (error == ELOOP && drops_privilege(config))
         cause = "with user set, its path may not go through a symbolic link";
     else if (error == ENXIO)
         cause = "it is a socket, or a pipe that nothing reads";
-    problem_add(config, kind, config_origin(config, "log", "file"), "cannot open the log %s: %s%s",
-                as_written(config, "log", "file", config->log_file), cause,
-                strncmp(config->log_file, "/dev/std", strlen("/dev/std")) == 0
-                    ? "; write stdout or stderr, without /dev/"
-                    : "");
-}
-
-void startup_try_log(struct config *config)
-{
-    int error = outlet_try(config->log_file, !drops_privilege(config));
-
     if (error)
-        refuse_log(config, PROBLEM_WARNING, error);
+        problem_add(config, kind, origin, "cannot open the log %s: %s%s",
+                    as_written(origin, config->log_file), cause,
+                    strncmp(config->log_file, "/dev/std", strlen("/dev/std")) == 0
+                        ? "; write stdout or stderr, without /dev/"
+                        : "");
 }
 
 static enum log_style log_style(const struct config *config)
@@ -145,54 +119,76 @@ static enum log_style log_style(const struct config *config)
     return no_colour && *no_colour ? STYLE_TEXT : STYLE_COLOUR;
 }
 
+static void add_label(struct config *config, const char *name, const char *value)
+{
+    if (value && !log_add_label(name, value))
+        WARN(log_origin(config, "labels"),
+             "the label %s is left out: all labels together may take 1200 bytes",
+             excerpt(name).text);
+}
+
+/* The platform's come first, but for those that the user has replaced. */
+static void add_labels(struct config *config)
+{
+    struct utsname host;
+
+    for (const struct platform_label *label = config->platform->labels; label->name; label++)
+        if (!variable_find(config->log_labels, label->name, strlen(label->name)))
+            add_label(config, label->name,
+                      label->variable     ? variable_value(config->environment, label->variable)
+                      : uname(&host) == 0 ? host.nodename
+                                          : NULL);
+    for (char **label = config->log_labels; label && *label; label++) {
+        const char *name = strsep(label, "=");
+
+        add_label(config, name, *label);
+    }
+}
+
 void startup_open_log(struct config *config)
 {
-    int error = config->error_count ? 0 : outlet_open(config->log_file, !drops_privilege(config));
+    bool follows_links = !drops_privilege(config);
 
-    if (error)
-        refuse_log(config, PROBLEM_ERROR, error);
+    if (!config->error_count)
+        refuse_log(config, PROBLEM_ERROR, outlet_open(config->log_file, follows_links));
     if (config->error_count)
         outlet_open("stderr", true);
     log_start(config->platform->cloud_run);
     log_set_style(log_style(config));
     if (config->log_termination_file)
-        termination_prepare(config->log_termination_file, config->termination_file_chosen,
-                            !drops_privilege(config));
+        termination_prepare(config->log_termination_file,
+                            log_origin(config, "termination_file")->text, follows_links);
     if (config->log_output != OUTPUT_INHERIT)
         relay_start(config->log_output == OUTPUT_PREFIX);
-    for (int i = 0; i < config->label_count; i++)
-        if (!log_add_label(config->labels[i].name, config->labels[i].value))
-            problem_add(config, PROBLEM_WARNING, config_origin(config, "log", "labels"),
-                        "the label %s is left out: all labels together may take 1200 bytes",
-                        excerpt(config->labels[i].name).text);
+    add_labels(config);
 }
 
 void startup_prepare_system(struct config *config, pid_t parent)
 {
     terminal_find();
     if (!loop_open())
-        problem_add(config, PROBLEM_ERROR, NULL, "cannot set up the event loop: %s",
-                    strerror(errno));
+        REFUSE(NULL, "cannot set up the event loop: %s", strerror(errno));
     if (drops_privilege(config) && !config->error_count) {
         descriptors_share_output();
         terminal_share();
     }
     if (!process_become_reaper(config->parent_death_signal, parent))
-        problem_add(config, PROBLEM_WARNING, NULL,
-                    "cannot become a subreaper, so orphans may be missed: %s", strerror(errno));
+        WARN(NULL, "cannot become a subreaper, so orphans may be missed: %s", strerror(errno));
 }
 
 static void refuse_folder(struct config *config, const char *wrong)
 {
+    const struct origin *origin = main_origin(config, "runtime_dir");
+
     if (wrong)
-        problem_add(config, PROBLEM_ERROR, config_origin(config, "main", "runtime_dir"),
-                    "cannot make a socket in %s: %s; mount a tmpfs, or set runtime_dir",
-                    as_written(config, "main", "runtime_dir", config->runtime_dir), wrong);
+        REFUSE(origin, "cannot make a socket in %s: %s; mount a tmpfs, or set runtime_dir",
+               as_written(origin, config->runtime_dir), wrong);
 }
 
 static void open_notify(struct config *config, const struct program_config *program,
                         const char *user)
 {
+    const struct origin *origin = main_origin(config, "runtime_dir");
     const struct account *account = user_find(user);
 
     if (account && account->missing)
@@ -201,10 +197,8 @@ static void open_notify(struct config *config, const struct program_config *prog
         refuse_folder(config,
                       notify_open(config->runtime_dir, program, account ? account->uid : 0));
     if (!config->error_count && account && !user_test(account, is_writable, notify_path(program)))
-        problem_add(config, PROBLEM_ERROR, config_origin(config, "main", "runtime_dir"),
-                    "the user of %s cannot enter %s, where its NOTIFY_SOCKET is",
-                    program ? program->name : "main",
-                    as_written(config, "main", "runtime_dir", config->runtime_dir));
+        REFUSE(origin, "the user of %s cannot enter %s, where its NOTIFY_SOCKET is",
+               program ? program->name : "main", as_written(origin, config->runtime_dir));
 }
 
 void startup_open_sockets(struct config *config)
@@ -218,27 +212,38 @@ void startup_open_sockets(struct config *config)
             open_notify(config, &config->programs[i], config->programs[i].setup.user);
 }
 
-int startup_ask(const struct config *config)
+/* What making the folder and a socket in it would run into, as an errno value. */
+static int try_folder(const char *folder, const char *longest_name)
 {
-    signals_restore(0);
-    for (const struct problem *problem = config->problems; problem; problem = problem->next)
-        if (problem->kind == PROBLEM_ERROR)
-            fprintf(stderr, "lastcall: %s\n", problem->text);
-    return config->error_count ? STATUS_CONFIG : control_ask(config->runtime_dir, config->argv);
+    struct sockaddr_un address;
+    char *path = address.sun_path;
+    struct stat status;
+
+    if (!socket_file_address(folder, longest_name, &address))
+        return errno;
+    for (bool is_folder_itself = true;; is_folder_itself = false) {
+        path = dirname(path);
+        if ((is_folder_itself ? lstat : stat)(path, &status) == 0)
+            return !S_ISDIR(status.st_mode) ? ENOTDIR : access(path, W_OK | X_OK) ? errno : 0;
+        if (errno != ENOENT)
+            return errno;
+    }
 }
 
-bool startup_report_usage(const struct config *config)
+/* The log is only a warning, as its folder may be a volume that comes at run time. */
+void startup_try(struct config *config)
 {
-    bool any = false;
+    bool notify = config->notify;
 
-    for (const struct problem *problem = config->problems; problem; problem = problem->next) {
-        if (problem->kind == PROBLEM_USAGE)
-            fprintf(stderr, "lastcall: %s\n", problem->text);
-        any |= problem->kind == PROBLEM_USAGE;
-    }
-    if (any)
-        fputs("Try 'lastcall --help'.\n", stderr);
-    return any;
+    refuse_log(config, PROBLEM_WARNING, outlet_try(config->log_file, !drops_privilege(config)));
+    for (int i = 0; i < config->program_count; i++)
+        notify |= config->programs[i].notify;
+    if (config->error_count || (!notify && !config->control))
+        return;
+
+    int error = try_folder(config->runtime_dir, notify ? "lastcall.notify.0" : CONTROL_FILE);
+
+    refuse_folder(config, error ? socket_file_error(error) : NULL);
 }
 
 bool startup_report(const struct config *config)

@@ -1,96 +1,83 @@
 /* Settings from flags, from LASTCALL_* variables, and from what tini has of both. */
-#include "config/problems.h"
 #include "config/sources.h"
 #include "config/variables.h"
 
 #include <stdio.h>
 #include <string.h>
 
+#define MISUSE(...) problem_add(parser->config, PROBLEM_USAGE, &parser->origin, __VA_ARGS__)
+
+/* The flags that are not settings, in the order of enum action. The first changes no action. */
+static const char *const action_flags[] = {"--config", "--check",   "--ctl", "--install",
+                                           "--help",   "--version", NULL};
+
+/* Each letter stands for a long flag, with that value if there is one here. */
+static const struct letter {
+    char letter;
+    const char *flag, *value;
+} letters[] = {
+    {'c', "--config"},
+    {'h', "--help"},
+    {'V', "--version"},
+    {'e', "--success-codes"},
+    {'p', "--parent-death-signal"},
+    {'g', "--scope", "group"},
+    {'g', "--forward-to", "group"},
+    {'q', "--log-level", "warning"},
+    {'v', "--log-level", "debug"},
+    {0},
+};
+
+static char *const nothing[] = {NULL};
+
 struct parser {
     struct config *config;
-    char *const *next;    /* the word after the present one */
-    struct origin origin; /* the present word */
+    struct origin origin; /* the present word or variable */
+    const char *attached; /* the rest of that word, until it is taken as a value; or NULL */
+    char *const *next;    /* the word after it */
 };
 
 /* An option's value: what is attached to it, else the next word. */
-static const char *take_value(struct parser *parser, const char *attached)
+static const char *take_value(struct parser *parser)
 {
-    if (attached)
-        return attached;
-    if (*parser->next && strcmp(*parser->next, "--") != 0)
-        return *parser->next++;
-    problem_add(parser->config, PROBLEM_USAGE, &parser->origin, "a value is missing");
-    return NULL;
+    const char *value = parser->attached;
+
+    parser->attached = NULL;
+    if (!value && *parser->next && strcmp(*parser->next, "--") != 0)
+        value = *parser->next++;
+    if (!value)
+        MISUSE("a value is missing");
+    return value;
 }
 
-static void give(struct parser *parser, enum section_kind kind, const char *key, const char *text)
+/* With no text, the flag takes its value from the command line. False for an unknown name. */
+static bool give(struct parser *parser, const char *name, const char *text)
 {
+    enum section_kind kind;
+    const struct setting *setting =
+        setting_by_name(name, *name == '-' ? AS_FLAG : AS_VARIABLE, &kind);
+
+    if (setting && !text)
+        text =
+            setting->type->parse == parse_boolean && !parser->attached ? "yes" : take_value(parser);
     parser->origin.text = text;
-    if (text)
-        section_give(parser->config, &parser->config->sections[kind], setting_by_key(kind, key),
-                     parser->origin);
+    if (setting && text)
+        section_give(parser->config, &parser->config->sections[kind], setting, parser->origin);
+    return setting;
 }
 
-static void give_group(struct parser *parser)
-{
-    give(parser, SECTION_MAIN, "scope", "group");
-    give(parser, SECTION_MAIN, "forward_to", "group");
-}
-
-/* Returns whether the letter took the rest of its word as a value. */
-static bool read_letter(struct parser *parser, char letter, const char *rest)
-{
-    struct config *config = parser->config;
-
-    switch (letter) {
-    case 'c':
-        config->path = take_value(parser, rest);
-        return true;
-    case 'e':
-        give(parser, SECTION_MAIN, "success_codes", take_value(parser, rest));
-        return true;
-    case 'p':
-        give(parser, SECTION_MAIN, "parent_death_signal", take_value(parser, rest));
-        return true;
-    case 'g':
-        give_group(parser);
-        return false;
-    case 'h':
-    case 'V':
-        config->action = letter == 'h' ? ACTION_HELP : ACTION_VERSION;
-        return false;
-    case 'q':
-    case 'v':
-        give(parser, SECTION_LOG, "level", letter == 'q' ? "warning" : "debug");
-        return false;
-    case 'w':
-        config->warn_on_reap = true;
-        return false;
-    case 's': /* lastcall is a subreaper whenever it needs to be */
-        return false;
-    default:
-        problem_add(config, PROBLEM_USAGE, &parser->origin, "unknown option");
-        return true;
-    }
-}
-
-static void read_setting(struct parser *parser, const char *name, const char *attached,
-                         const char *const *other_names)
+static struct nearest nearest_name(const char *name, enum spelling spelling)
 {
     struct nearest nearest = {.typed = name};
-    enum section_kind kind;
-    const struct setting *setting = setting_by_name(name, AS_FLAG, &kind, &nearest);
 
-    if (setting) {
-        bool bare = setting->type->parse == parse_boolean && !attached;
-
-        give(parser, kind, setting->key, bare ? "yes" : take_value(parser, attached));
-        return;
-    }
-    for (; *other_names; other_names++)
-        nearest_offer(&nearest, *other_names);
-    problem_add(parser->config, PROBLEM_USAGE, &parser->origin, "unknown option%s",
-                nearest_hint(&nearest, "", "").text);
+    for (enum section_kind kind = 0; kind < SECTION_SIDECAR; kind++)
+        EACH_SETTING (setting, kind)
+            nearest_offer(&nearest, "", setting_name(kind, setting, spelling).text, "");
+    for (const char *const *flag = action_flags; spelling == AS_FLAG && *flag; flag++)
+        nearest_offer(&nearest, "", *flag, "");
+    if (spelling == AS_VARIABLE)
+        nearest_offer(&nearest, "", "LASTCALL_CONFIG", "");
+    return nearest;
 }
 
 /* --help and --version win over the other actions, which exclude each other. */
@@ -98,128 +85,140 @@ static void choose(struct parser *parser, enum action action)
 {
     enum action *present = &parser->config->action;
 
-    if (*present == ACTION_RUN)
+    if (action == ACTION_INSTALL)
+        parser->config->install_path = take_value(parser);
+    if (*present == ACTION_RUN || action >= ACTION_HELP)
         *present = action;
-    else if (*present != action && *present != ACTION_HELP && *present != ACTION_VERSION)
-        problem_add(parser->config, PROBLEM_USAGE, &parser->origin,
-                    "give only one of --check, --ctl and --install");
+    else if (*present != action && *present < ACTION_HELP)
+        MISUSE("give only one of --check, --ctl and --install");
+}
+
+static void read_flag(struct parser *parser, const char *name, const char *value)
+{
+    int action = name_index(name, action_flags);
+
+    if (action == ACTION_RUN)
+        parser->config->path = take_value(parser);
+    else if (action > 0)
+        choose(parser, (enum action)action);
+    else if (!give(parser, name, value))
+        MISUSE("unknown option%s", nearest_name(name, AS_FLAG).hint);
 }
 
 static void read_long(struct parser *parser, const char *word)
 {
-    enum { LONG_CONFIG, LONG_HELP, LONG_VERSION, LONG_CHECK, LONG_CTL, LONG_INSTALL };
-    static const char *const names[] = {"--config", "--help",    "--version", "--check",
-                                        "--ctl",    "--install", NULL};
-    const char *equals = strchr(word, '=');
-    const char *attached = equals ? equals + 1 : NULL;
+    int errors = parser->config->error_count;
     char name[64];
 
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    parser->attached = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
+    read_flag(parser, name, NULL);
+    if (parser->attached && parser->config->error_count == errors)
+        MISUSE(name_equal(name, "--ctl") ? "write the verb after a space"
+                                         : "this option takes no value");
+}
 
-    int which = name_index(name, names);
+static void read_letters(struct parser *parser, const char *word)
+{
+    for (const char *at = word + 1; at; at = parser->attached) {
+        /* -s asks for a subreaper, which lastcall is whenever it needs to be. */
+        bool known = *at == 's' || *at == 'w';
 
-    if (which < 0) {
-        read_setting(parser, name, attached, names);
-    } else if (which == LONG_CONFIG) {
-        read_letter(parser, 'c', attached);
-    } else if (which == LONG_INSTALL) {
-        choose(parser, ACTION_INSTALL);
-        parser->config->install_path = take_value(parser, attached);
-    } else if (attached) {
-        problem_add(parser->config, PROBLEM_USAGE, &parser->origin,
-                    which == LONG_CTL ? "write the verb after a space"
-                                      : "this option takes no value");
-    } else if (which == LONG_HELP || which == LONG_VERSION) {
-        read_letter(parser, which == LONG_HELP ? 'h' : 'V', NULL);
-    } else {
-        choose(parser, which == LONG_CTL ? ACTION_CTL : ACTION_CHECK);
+        parser->attached = at[1] ? at + 1 : NULL;
+        parser->config->warn_on_reap |= *at == 'w';
+        for (const struct letter *row = letters; row->letter; row++)
+            if (row->letter == *at) {
+                read_flag(parser, row->flag, row->value);
+                known = true;
+            }
+        if (!known) {
+            MISUSE("unknown option");
+            return;
+        }
     }
 }
 
-/* Options end at the first word that is not one, so the command keeps its own. */
-void flags_read(struct config *config, char *const *arguments)
+static bool is_named(const char *program, const char *const *names)
 {
-    struct parser parser = {config, arguments, {.source = FROM_FLAG}};
+    return program && name_index(basename(program), names) >= 0;
+}
 
+/* Options end at the first word that is not one, so the command keeps its own. */
+void config_read_flags(struct config *config, char *const *argv, char *const *environment)
+{
+    static const char *const tini[] = {"tini", "tini-static", "docker-init", "podman-init", NULL};
+    static const char *const own[] = {"lastcall", "lastcall-static", NULL};
+    struct parser parser = {config, {FROM_DEFAULT, .name = "tini"}, .next = argv + !!*argv};
+
+    config_begin(config);
+    config->as_tini = is_named(*argv, tini);
+    if (config->as_tini) {
+        give(&parser, "--scope", "cascade");
+        give(&parser, "--grace", "off");
+        give(&parser, "--stop-on", "TERM");
+        give(&parser, "--log-level", "warning");
+    }
     while (*parser.next && (*parser.next)[0] == '-' && (*parser.next)[1]) {
-        const char *word = parser.origin.name = *parser.next++;
+        const char *word = *parser.next++;
 
         if (strcmp(word, "--") == 0)
             break;
-        if (word[1] == '-')
-            read_long(&parser, word);
-        else
-            for (const char *at = word + 1;
-                 *at && !read_letter(&parser, *at, at[1] ? at + 1 : NULL);)
-                at++;
+        parser.origin = (struct origin){FROM_FLAG, .name = word};
+        (word[1] == '-' ? read_long : read_letters)(&parser, word);
     }
     config->argv = *parser.next ? parser.next : NULL;
     if (config->action == ACTION_CTL && !config->argv)
         problem_add(config, PROBLEM_USAGE, NULL, "--ctl needs a verb: see --help");
     if (config->action == ACTION_INSTALL && config->argv)
         problem_add(config, PROBLEM_USAGE, NULL, "--install takes one path, and no command");
+    /* As docker-init around an image's own lastcall, the variables would run each hook twice. */
+    config->environment = config->as_tini && is_named(*parser.next, own) ? nothing : environment;
+    if (!config->path)
+        config->path = variable_value(config->environment, "LASTCALL_CONFIG");
 }
 
-void tini_defaults_read(struct config *config)
-{
-    struct parser parser = {config, .origin = {FROM_DEFAULT, .name = "tini"}};
-
-    give(&parser, SECTION_MAIN, "scope", "cascade");
-    give(&parser, SECTION_MAIN, "grace", "off");
-    give(&parser, SECTION_MAIN, "stop_on", "TERM");
-    give(&parser, SECTION_LOG, "level", "warning");
-}
-
-static void read_tini_variables(struct parser *parser, char *const *environment)
+static void read_tini_variables(struct config *config, char *const *environment)
 {
     static const char *const levels[] = {"error", "warning", "info", "debug"};
-    const char *name = parser->origin.name = "TINI_KILL_PROCESS_GROUP";
-    const char *text = variable_find(environment, name, strlen(name));
+    struct parser parser = {
+        config, {FROM_ENVIRONMENT, .name = "TINI_KILL_PROCESS_GROUP"}, .next = nothing};
+    const char *text = variable_find(environment, parser.origin.name, strlen(parser.origin.name));
     int level;
 
     /* tini takes an empty one as yes. */
-    if (text && (*text || parser->config->as_tini))
-        give_group(parser);
-    text = variable_value(environment, parser->origin.name = "TINI_VERBOSITY");
+    if (text && (*text || config->as_tini))
+        read_letters(&parser, "-g");
+    text = variable_value(environment, parser.origin.name = "TINI_VERBOSITY");
     if (text && parse_count(text, &level))
-        problem_add(parser->config, PROBLEM_WARNING, &parser->origin, "it is not a number");
+        WARN(&parser.origin, "it is not a number");
     else if (text)
-        give(parser, SECTION_LOG, "level", levels[level > 3 ? 3 : level]);
+        give(&parser, "--log-level", levels[level > 3 ? 3 : level]);
 }
 
-static void read_variable(struct parser *parser, const char *entry)
+static void read_variable(struct config *config, const char *entry)
 {
-    const char *equals = strchr(parser->origin.name = entry, '=');
+    struct parser parser = {config, {FROM_ENVIRONMENT, .name = entry}, .next = nothing};
+    const char *equals = strchr(entry, '=');
     char name[64];
-    struct nearest nearest = {.typed = name};
-    enum section_kind kind;
 
     /* An outer lastcall may have set the ones for children. */
     if (!equals || !equals[1] || variable_is_for_children(entry))
         return;
     snprintf(name, sizeof name, "%.*s", (int)(equals - entry), entry);
     /* Kubernetes sets the last two in each pod, for a Service whose name starts with lastcall. */
-    if (strcmp(name, "LASTCALL_CONFIG") == 0 || strstr(name, "_SERVICE_HOST") ||
-        strstr(name, "_PORT"))
-        return;
-
-    const struct setting *setting = setting_by_name(name, AS_VARIABLE, &kind, &nearest);
-
-    if (setting) {
-        give(parser, kind, setting->key, equals + 1);
-        return;
-    }
-    nearest_offer(&nearest, "LASTCALL_CONFIG");
-    problem_add(parser->config, PROBLEM_WARNING, &parser->origin, "unknown variable%s",
-                nearest_hint(&nearest, "", "").text);
+    if (!give(&parser, name, equals + 1) && strcmp(name, "LASTCALL_CONFIG") != 0 &&
+        !strstr(name, "_SERVICE_HOST") && !strstr(name, "_PORT"))
+        WARN(&parser.origin, "unknown variable%s", nearest_name(name, AS_VARIABLE).hint);
 }
 
-void environment_read(struct config *config, char *const *environment)
+void config_load(struct config *config)
 {
-    struct parser parser = {config, .origin.source = FROM_ENVIRONMENT};
-
-    read_tini_variables(&parser, environment);
-    for (; *environment; environment++)
-        if (strncmp(*environment, "LASTCALL_", strlen("LASTCALL_")) == 0)
-            read_variable(&parser, *environment);
+    if (config->path || !config->as_tini)
+        file_read(config);
+    read_tini_variables(config, config->environment);
+    for (char *const *entry = config->environment; *entry; entry++)
+        if (strncmp(*entry, "LASTCALL_", strlen("LASTCALL_")) == 0)
+            read_variable(config, *entry);
+    config_finish(config, config->environment);
+    config_check_command(config);
 }

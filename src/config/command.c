@@ -16,7 +16,8 @@ enum { DEEPEST_DEFAULT = 8 };
 struct scanner {
     const char *at;
     enum { COMMAND, LIST, TEXT } kind;
-    struct expansion with; /* without `out`, only the syntax is checked */
+    struct expansion with;
+    struct words *out; /* NULL: only the syntax is checked */
     size_t used;
     const char *unset; /* the last variable that had no value; "" if its name may be a secret */
     int depth;         /* of ${NAME:-default} */
@@ -34,13 +35,13 @@ static void fail(struct scanner *scanner, const char *wrong)
 
 static void emit(struct scanner *scanner, const char *bytes, size_t length)
 {
-    if (!scanner->with.out || scanner->muted)
+    if (!scanner->out || scanner->muted)
         return;
-    if (length > scanner->with.size - scanner->used) {
+    if (length > WORDS_BYTES - scanner->used) {
         fail(scanner, scanner->kind == TEXT ? "it is too large once expanded" : TOO_LARGE);
         return;
     }
-    memcpy(scanner->with.out + scanner->used, bytes, length);
+    memcpy(scanner->out->space + scanner->used, bytes, length);
     scanner->used += length;
 }
 
@@ -166,24 +167,15 @@ static void scan_quoted(struct scanner *scanner, char quote)
              quote == '"' ? "a double quote is not closed" : "a single quote is not closed");
 }
 
-static const char *shell_only(char c)
-{
-    switch (c) {
-    case ';':
-        return "an unquoted ;" NEEDS_SHELL ", or start a comment with #";
-    case '|':
-        return "an unquoted |" NEEDS_SHELL;
-    case '&':
-        return "an unquoted &" NEEDS_SHELL;
-    case '<':
-    case '>':
-        return "an unquoted < or >" NEEDS_SHELL;
-    case '*':
-        return "an unquoted *" NEEDS_SHELL;
-    default:
-        return NULL;
-    }
-}
+static const char shell_only[] = ";|&<>*";
+static const char *const shell_refusals[] = {
+    "an unquoted ;" NEEDS_SHELL ", or start a comment with #",
+    "an unquoted |" NEEDS_SHELL,
+    "an unquoted &" NEEDS_SHELL,
+    "an unquoted <" NEEDS_SHELL,
+    "an unquoted >" NEEDS_SHELL,
+    "an unquoted *" NEEDS_SHELL,
+};
 
 static void scan_until(struct scanner *scanner, const char *ends, bool quoted)
 {
@@ -198,8 +190,8 @@ static void scan_until(struct scanner *scanner, const char *ends, bool quoted)
             scan_quoted(scanner, c);
         else if (c == '`' && scanner->kind == COMMAND)
             fail(scanner, "a backquote" NEEDS_SHELL);
-        else if (shell_only(c) && !quoted && scanner->kind == COMMAND && !scanner->depth)
-            fail(scanner, shell_only(c));
+        else if (strchr(shell_only, c) && !quoted && scanner->kind == COMMAND && !scanner->depth)
+            fail(scanner, shell_refusals[strchr(shell_only, c) - shell_only]);
         else
             emit(scanner, &c, 1);
     }
@@ -270,16 +262,14 @@ const char *command_check(const char *text)
 }
 
 /* Scans up to `most` words, and lays out argv in the space behind them. */
-static const char *expand(struct scanner *scanner, char *const *environment, struct words *words,
-                          size_t most)
+static const char *expand(struct scanner *scanner, size_t most)
 {
+    struct words *words = scanner->out;
     size_t count = 0;
 
-    scanner->with =
-        (struct expansion){environment, scanner->with.fallback, words->space, .size = WORDS_BYTES};
     scanner->at += strspn(scanner->at, SPACE);
-    while (count < most && scan_word(scanner))
-        count++;
+    for (words->whole = 0; count < most && scan_word(scanner); count++)
+        words->whole += !scanner->unset;
 
     size_t table = (scanner->used + sizeof(char *) - 1) / sizeof(char *);
 
@@ -306,17 +296,12 @@ static const char *expand(struct scanner *scanner, char *const *environment, str
 
 const char *command_expand(const char *text, char *const *environment, struct words *words)
 {
-    return expand(&(struct scanner){.at = text}, environment, words, WORDS_BYTES);
+    return expand(&(struct scanner){text, COMMAND, {environment}, words}, WORDS_BYTES);
 }
 
-const char *command_expand_program(const char *text, char *const *environment, struct words *words)
+const char *command_expand_text(const char *text, const struct expansion *with, struct words *words)
 {
-    return expand(&(struct scanner){.at = text}, environment, words, 1);
-}
-
-const char *command_expand_text(const char *text, const struct expansion *expansion)
-{
-    struct scanner scanner = {text, TEXT, .with = *expansion};
+    struct scanner scanner = {text, TEXT, *with, words};
 
     scan_until(&scanner, "", true);
     emit(&scanner, "", 1);
@@ -333,8 +318,8 @@ int command_first_word(const char *text)
 
 const char *command_list_next(const char **list, const struct expansion *with, struct words *words)
 {
-    struct scanner scanner = {*list, LIST, .with.fallback = with->fallback};
-    const char *wrong = expand(&scanner, with->environment, words, 1);
+    struct scanner scanner = {*list, LIST, *with, words};
+    const char *wrong = expand(&scanner, 1);
 
     *list = scanner.wrong ? "" : scanner.at;
     return wrong;

@@ -8,7 +8,8 @@ enum { WORDS_BYTES = 192 * 1024 };
 
 /* Room for one expanded command. It is large, so give it static storage. */
 struct words {
-    char **argv; /* NULL-terminated; points into space */
+    char **argv;  /* NULL-terminated; points into space */
+    size_t whole; /* how many of them come before the first with an unset variable */
     char problem[160];
     _Alignas(char *) char space[WORDS_BYTES];
 };
@@ -19,18 +20,14 @@ const char *command_check(const char *text);
 /* Splits and expands a command. Returns NULL and sets words->argv, or returns what went wrong. */
 const char *command_expand(const char *text, char *const *environment, struct words *words);
 
-/* As command_expand, for the first word alone. */
-const char *command_expand_program(const char *text, char *const *environment, struct words *words);
-
 struct expansion {
     char *const *environment, *const *fallback; /* the second may be NULL */
-    char *out;
-    size_t size;
-    bool escapes; /* \n, \r, \t and \\ stand for one character each */
+    bool escapes;                               /* \n, \r, \t and \\ stand for one character each */
 };
 
-/* Expands the variables in a text that is not split and has no quotes. $$ and \$ give a $. */
-const char *command_expand_text(const char *text, const struct expansion *expansion);
+/* Expands a text that is not split and has no quotes, into words->space. $$ and \$ give a $. */
+const char *command_expand_text(const char *text, const struct expansion *with,
+                                struct words *words);
 
 /* The length of the first word as it is written: all of a command that is safe to log. */
 int command_first_word(const char *text);

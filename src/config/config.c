@@ -2,15 +2,11 @@
 
 #include "common/must_have.h"
 #include "config/platform.h"
-#include "config/problems.h"
 #include "config/sources.h"
-#include "config/variables.h"
 
 #include <signal.h>
+#include <stdarg.h>
 #include <string.h>
-
-#define STANDARD_PATH "/etc/lastcall.ini"
-#define WARN(origin, ...) problem_add(config, PROBLEM_WARNING, origin, __VA_ARGS__)
 
 void *config_keep(struct config *config, size_t size)
 {
@@ -36,17 +32,49 @@ void config_begin(struct config *config)
             (struct section){kind < SECTION_LOG ? section + 1 : NULL, kind, .values = config};
         if (kind != SECTION_MAIN && kind != SECTION_LOG)
             section->values = &config->hooks[kind - SECTION_HOOKS];
+        stpcpy(stpcpy(stpcpy(section->title, "["), section_names[kind]), "]");
     }
 }
 
-void setup_apply(struct config *config, const struct section *section, struct setup *setup,
-                 char *const *environment)
+/* Those of the file go in the order of their lines. Each copy of a service runs into the same. */
+static void insert(struct config *config, enum problem_kind kind, int line, const char *text)
 {
-    *setup = config->setup;
-    setup->env_file = NULL;
-    section_apply(config, section, environment);
-    if (!setup->user)
-        setup->user = config->setup.user;
+    struct problem **place = &config->problems;
+
+    for (; *place && (!line || (*place)->line <= line); place = &(*place)->next)
+        if (strcmp((*place)->text, text) == 0)
+            return;
+
+    struct problem *problem = config_keep(config, sizeof *problem);
+
+    *problem = (struct problem){*place, kind, line, config_keep_text(config, text)};
+    *place = problem;
+    config->problem_count++;
+}
+
+void problem_add(struct config *config, enum problem_kind kind, const struct origin *origin,
+                 const char *format, ...)
+{
+    char text[1280];
+    int place = 0;
+    va_list arguments;
+
+    config->error_count += kind != PROBLEM_WARNING;
+    if (config->problem_count >= PROBLEMS_LISTED) {
+        insert(config, kind, 0, "there are more than 200 problems; the rest are not listed");
+        return;
+    }
+    /* A flag's or a variable's name has its value after it. */
+    if (origin && origin->source == FROM_FILE)
+        place =
+            sprintf(text, origin->line ? "%.480s:%d: " : "%.480s: ", origin->name, origin->line);
+    else if (origin && origin->source != FROM_DEFAULT)
+        place =
+            sprintf(text, "%.*s: ", (int)strcspn(excerpt(origin->name).text, "= "), origin->name);
+    va_start(arguments, format);
+    vsnprintf(text + place, sizeof text - (size_t)place, format, arguments);
+    va_end(arguments);
+    insert(config, kind, origin ? origin->line : 0, text);
 }
 
 bool config_checkpoint_can_run(const struct config *config)
@@ -57,30 +85,27 @@ bool config_checkpoint_can_run(const struct config *config)
                              hook->memory.per_mille || config->control);
 }
 
-static void check_hooks(struct config *config)
+/* Settings that are each right, but cannot work together. */
+static void check_agreement(struct config *config)
 {
-    const struct hook_config *checkpoint = &config->hooks[HOOK_CHECKPOINT];
+    const struct section *checkpoint = &config->sections[SECTION_HOOKS + HOOK_CHECKPOINT];
 
     for (enum hook_kind kind = 0; kind < HOOK_COUNT; kind++) {
         const struct section *section = &config->sections[SECTION_HOOKS + kind];
 
-        if (section->given && !section_given(section, "command"))
-            WARN(&section->given->origin, "[%s] has no command", hook_names[kind]);
+        if (section->given && !section_origin(section, "command")->text)
+            WARN(&section->given->origin, "%s has no command", section->title);
     }
-    if (checkpoint->command && !config_checkpoint_can_run(config))
-        WARN(config_origin(config, "checkpoint", "command"),
+    if (checkpoint->hook->command && !config_checkpoint_can_run(config))
+        WARN(section_origin(checkpoint, "command"),
              "it will never run: set every, memory or signal");
-    if (checkpoint->command && config->stop_on & signal_bit(checkpoint->signal))
-        problem_add(config, PROBLEM_ERROR, config_origin(config, "checkpoint", "signal"),
-                    "a signal cannot start both a checkpoint and a stop: it is in stop_on");
-}
-
-static void check_rewrite(struct config *config)
-{
+    if (checkpoint->hook->command && config->stop_on & signal_bit(checkpoint->hook->signal))
+        REFUSE(section_origin(checkpoint, "signal"),
+               "a signal cannot start both a checkpoint and a stop: it is in stop_on");
     /* dumb-init's `15:3` changes what is sent. Here it changes what arrives, and hides the stop. */
     if (config->rewrite.renamed & config->stop_on & signal_bit(SIGTERM) &&
         !(config->stop_on & signal_bit(config->rewrite.to[SIGTERM])))
-        WARN(config_origin(config, "main", "rewrite"), "SIGTERM starts no stop; see stop_signal");
+        WARN(main_origin(config, "rewrite"), "SIGTERM starts no stop; see stop_signal");
 }
 
 void config_check_command(struct config *config)
@@ -98,60 +123,19 @@ void config_check_command(struct config *config)
 void config_finish(struct config *config, char *const *environment)
 {
     section_apply(config, &config->sections[SECTION_MAIN], environment);
-    config->stop_on_chosen = config_origin(config, "main", "stop_on")->name;
+    config->stop_on_chosen = main_origin(config, "stop_on")->text;
     config->notify = config->notify_asked || config->watchdog != NEVER;
     if (!config->platform)
         config->platform = platform_detect(environment);
-    config->termination_file_chosen = config_origin(config, "log", "termination_file")->name;
     config->log_termination_file = config->platform->termination_file;
-    labels_resolve(config, environment);
-    for (enum hook_kind kind = 0; kind < HOOK_COUNT; kind++)
-        setup_apply(config, &config->sections[SECTION_HOOKS + kind], &config->hooks[kind].setup,
-                    environment);
-    programs_resolve(config, environment);
+    for (struct section *section = config->sections->next; section; section = section->next)
+        if (section->name)
+            program_resolve(config, section, environment);
+        else
+            section_apply(config, section, environment);
     /* After a mistake some values are not the user's, and warnings about them would mislead. */
     if (config->error_count)
         return;
     timeline_fit(config);
-    check_hooks(config);
-    check_rewrite(config);
-}
-
-static bool is_named(const char *program, const char *const *names)
-{
-    const char *slash = strrchr(program, '/');
-
-    return name_index(slash ? slash + 1 : program, names) >= 0;
-}
-
-/* As docker-init around an image's own lastcall, taking its variables would run each hook twice. */
-static char *const *heeded(const struct config *config, char *const *environment)
-{
-    static const char *const own[] = {"lastcall", "lastcall-static", NULL};
-    static char *const nothing[] = {NULL};
-
-    return config->as_tini && config->argv && is_named(*config->argv, own) ? nothing : environment;
-}
-
-void config_read_flags(struct config *config, char *const *argv, char *const *environment)
-{
-    static const char *const tini[] = {"tini", "tini-static", "docker-init", "podman-init", NULL};
-
-    config_begin(config);
-    config->as_tini = argv[0] && is_named(argv[0], tini);
-    if (config->as_tini)
-        tini_defaults_read(config);
-    flags_read(config, argv[0] ? argv + 1 : argv);
-    if (!config->path)
-        config->path = variable_value(heeded(config, environment), "LASTCALL_CONFIG");
-}
-
-void config_load(struct config *config, char *const *environment)
-{
-    environment = heeded(config, environment);
-    if (config->path || !config->as_tini)
-        file_read(config, config->path ? config->path : STANDARD_PATH, config->path);
-    environment_read(config, environment);
-    config_finish(config, environment);
-    config_check_command(config);
+    check_agreement(config);
 }

@@ -10,7 +10,7 @@ enum {
     SIDECAR_MAX = 32,
     PROGRAM_MAX = 96,      /* sidecars, and all copies of services */
     PROGRAM_NAME_MAX = 40, /* before the number of a copy */
-    LABEL_MAX = 32
+    PROBLEMS_LISTED = 200  /* a file with more is not an ini file, and a list would not help */
 };
 
 /* A duration whose default is worked out from other settings. */
@@ -25,7 +25,9 @@ enum {
 #define ENTRYPOINT_ADVICE                                                                          \
     "Setting ENTRYPOINT erases the base image's CMD and entrypoint script, so name both in CMD"
 
-enum action { ACTION_RUN, ACTION_CHECK, ACTION_HELP, ACTION_VERSION, ACTION_CTL, ACTION_INSTALL };
+/* Only the first three need the settings. */
+enum action { ACTION_RUN, ACTION_CHECK, ACTION_CTL, ACTION_INSTALL, ACTION_HELP, ACTION_VERSION };
+
 enum scope { SCOPE_GROUP, SCOPE_CASCADE, SCOPE_MAIN, SCOPE_AUTO, SCOPE_NONE };
 enum on_exit { ON_EXIT_RESTART, ON_EXIT_STOP, ON_EXIT_IGNORE };
 enum forward { FORWARD_MAIN, FORWARD_GROUP };
@@ -60,15 +62,22 @@ struct origin {
     int line;         /* in the file */
     const char *name; /* of the file, variable or flag; for a default, of what chose it, or NULL */
     const char *text; /* the value as it was written, before any expansion; or NULL */
+    bool expands;     /* that text has variables in it */
 };
 
 struct section {
     struct section *next;
     enum section_kind kind;
+    char title[56];   /* "[pre_stop]" or "[service web]" */
     const char *name; /* of a program */
     struct origin heading;
     struct given *given; /* see settings.h */
-    void *values;        /* the config, a hook_config, or the program_config of the first copy */
+    union {
+        void *values;        /* for [main] and [log], the config */
+        struct setup *setup; /* which all three kinds of values start with */
+        struct hook_config *hook;
+        struct program_config *program; /* its first copy */
+    };
 };
 
 /* How a child is started. What its own section leaves out comes from [main], but for env_file. */
@@ -93,10 +102,10 @@ struct hook_config {
 
 /* A sidecar, a service, or one copy of a service. */
 struct program_config {
+    struct setup setup;
     char name[48];
     const char *service_name; /* without the number of the copy */
     bool is_service;
-    struct setup setup;
     int index; /* of a copy, from 0; -1 when count is not given */
     int count; /* of the copies; 0 when it is not given */
     const struct section *section;
@@ -121,23 +130,21 @@ static inline bool program_is_periodic(const struct program_config *program)
     return program->every != NEVER || schedule_is_set(&program->schedule);
 }
 
-struct label {
-    const char *name, *value;
-};
-
 struct problem {
     struct problem *next;
     enum problem_kind { PROBLEM_WARNING, PROBLEM_ERROR, PROBLEM_USAGE } kind;
     int line; /* in the file, or 0 */
-    char text[];
+    const char *text;
 };
 
 struct config {
+    struct setup setup;
     enum action action;
     bool as_tini;      /* started under one of tini's names */
     bool warn_on_reap; /* tini's -w */
     const char *path;  /* of the file, if one is read */
     char *const *argv; /* the command on the command line, or NULL; for --ctl, its verb and words */
+    char *const *environment; /* that the settings are taken from */
     const char *install_path;
 
     const char *command;
@@ -154,7 +161,6 @@ struct config {
     struct status_set success_codes;
     millis max_runtime, stall_warning;
     struct memory_size stop_at_memory;
-    struct setup setup;
     int parent_death_signal;
     const struct platform *platform;
     bool control;
@@ -172,10 +178,7 @@ struct config {
     int log_output; /* enum output */
     const char *log_file;
     const char *log_termination_file; /* NULL: off */
-    bool termination_file_chosen;
-    char **log_labels; /* only while they are read */
-    struct label labels[LABEL_MAX];
-    int label_count;
+    char **log_labels;                /* NULL, or "NAME=value" texts that end with NULL */
 
     struct section sections[SECTION_LOG + 1]; /* those of the programs follow, through `next` */
     struct kept {
@@ -187,7 +190,13 @@ struct config {
 
 /* These two load it. What is wrong is collected in config->problems; nothing is printed. */
 void config_read_flags(struct config *config, char *const *argv, char *const *environment);
-void config_load(struct config *config, char *const *environment);
+void config_load(struct config *config);
+
+/* The origin, which may be NULL, becomes the prefix: "FILE:LINE: ", "--flag: " or "VARIABLE: ". */
+__attribute__((format(printf, 4, 5))) void problem_add(struct config *config,
+                                                       enum problem_kind kind,
+                                                       const struct origin *origin,
+                                                       const char *format, ...);
 
 /* Adds a problem if there is nothing to run. */
 void config_check_command(struct config *config);

@@ -2,11 +2,10 @@
 
 #include "config/command.h"
 #include "config/text.h"
+#include "config/variables.h"
 
 #include <stdio.h>
 #include <string.h>
-
-#define TOO_LARGE "it is larger than 128 KiB"
 
 struct reader {
     char *at;
@@ -57,28 +56,20 @@ static char *take_unquoted(struct reader *reader, char *value)
 /* A later line replaces an earlier one of the same name. */
 static const char *add(struct reader *reader, const char *name, const char *value, char quote)
 {
+    static struct words expanded;
     struct env_file *file = reader->file;
     char *entry = file->space + reader->used;
     size_t room = sizeof file->space - reader->used;
-    size_t head = strlen(name) + 1;
-    int index = 0;
-
-    if ((size_t)snprintf(entry, room, "%s=%s", name, quote == '\'' ? value : "") >= room)
-        return TOO_LARGE " once expanded";
-
-    struct expansion expansion = {reader->environment, file->entries, entry + head, room - head,
-                                  .escapes = quote == '"'};
-    const char *wrong = quote == '\'' ? NULL : command_expand_text(value, &expansion);
+    struct expansion with = {reader->environment, file->entries, .escapes = quote == '"'};
+    const char *wrong = quote == '\'' ? NULL : command_expand_text(value, &with, &expanded);
 
     if (wrong)
         return wrong;
-    while (file->entries[index] && strncmp(file->entries[index], entry, head) != 0)
-        index++;
-    if (index == ENV_FILE_ENTRIES)
+    if ((size_t)snprintf(entry, room, "%s=%s", name, quote == '\'' ? value : expanded.space) >=
+        room)
+        return "it is too large once expanded";
+    if (!variables_put(file->entries, ENV_FILE_ENTRIES, entry))
         return "it has more than 1024 variables";
-    if (!file->entries[index])
-        file->entries[index + 1] = NULL;
-    file->entries[index] = entry;
     reader->used += strlen(entry) + 1;
     return NULL;
 }
@@ -123,7 +114,7 @@ const char *env_file_parse(char *text, size_t length, char *const *environment,
     *line = 0;
     out->entries[0] = NULL;
     if (length > ENV_FILE_BYTES)
-        return TOO_LARGE;
+        return "it is larger than 128 KiB";
 
     const char *wrong = text_normalise(text, length, line);
 

@@ -1,34 +1,28 @@
 /*
  * Settings from the ini file. As distributions build it, inih cuts a line at 199 bytes, a section's
  * name at 49 and a value at " ;", joins an indented line to the one before, and reports only one
- * error. So the reader gives it each line without the indentation, and keeps the value whole.
+ * error. So it parses each line on its own, and a value is taken from the whole line.
  */
-#include "config/problems.h"
 #include "config/sources.h"
-#include "config/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <ini.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { FILE_BYTES = 1024 * 1024, LINE_BYTES = 64 * 1024, HEADING_BYTES = 49 };
+#define STANDARD_PATH "/etc/lastcall.ini"
+#define MISTAKE(...) problem_add(parser->config, PROBLEM_ERROR, &parser->origin, __VA_ARGS__)
+
+enum { FILE_BYTES = 1024 * 1024, LINE_BYTES = 64 * 1024, PARSED_BYTES = 190, HEADING_BYTES = 49 };
 
 struct parser {
     struct config *config;
-    char *rest;              /* of the text */
-    struct origin origin;    /* the present line */
-    struct section *section; /* NULL under a heading that was a mistake */
-    enum { LINE_DONE, LINE_KEY, LINE_HEADING, LINE_HEADING_READ } state;
-    char *value;
-    size_t indent;
+    struct origin origin;        /* the present line */
+    char name[PARSED_BYTES + 1]; /* the key or the section that it has */
+    size_t indent, pairs_indent;
+    struct section *section;   /* NULL under a heading that was a mistake */
     const struct given *pairs; /* the line before, if it is a list of NAME=VALUE */
-    size_t pairs_indent;
 };
-
-#define MISTAKE(...) problem_add(parser->config, PROBLEM_ERROR, &parser->origin, __VA_ARGS__)
 
 /* Where the quoted text that starts here ends. `open` itself if none does. */
 static char *closing_quote(char *open)
@@ -74,9 +68,9 @@ static char *tidy(char *value, bool is_command)
 
 static struct section *open_section(struct parser *parser, char *name)
 {
-    char word[HEADING_BYTES + 1];
+    char word[PARSED_BYTES + 1];
     struct nearest nearest = {.typed = word};
-    size_t length = strcspn(name, BLANKS NO_BREAK_SPACE);
+    size_t length = strcspn(name, " ");
 
     snprintf(word, sizeof word, "%.*s", (int)length, name);
 
@@ -87,11 +81,9 @@ static struct section *open_section(struct parser *parser, char *name)
                             unquote(text_trim(name + length)), &parser->origin);
     if (kind >= 0 && name[length] == '\0')
         return &parser->config->sections[kind];
-    for (const char *const *known = section_names; *known; known++)
-        nearest_offer(&nearest, *known);
-    kind = name_index(nearest.best, section_names);
-    MISTAKE("unknown section [%s]%s", name,
-            nearest_hint(&nearest, "[", kind < SECTION_SIDECAR ? "]" : " NAME]").text);
+    for (kind = 0; section_names[kind]; kind++)
+        nearest_offer(&nearest, "[", section_names[kind], kind < SECTION_SIDECAR ? "]" : " NAME]");
+    MISTAKE("unknown section [%s]%s", name, nearest.hint);
     return NULL;
 }
 
@@ -109,28 +101,27 @@ static void refuse_key(struct parser *parser, const char *key)
         return;
     }
     EACH_SETTING (setting, parser->section->kind)
-        nearest_offer(&nearest, setting->key);
+        nearest_offer(&nearest, "'", setting->key, "'");
     snprintf(flag, sizeof flag, "--%.45s", key);
 
-    const struct setting *meant = setting_by_name(flag, AS_FLAG, &kind, NULL);
+    const struct setting *meant = setting_by_name(flag, AS_FLAG, &kind);
 
     if (meant)
         MISTAKE("'%s' is the flag's name; in the file it is %s under [%s]", key, meant->key,
                 section_names[kind]);
     else
-        MISTAKE("unknown key '%s' in [%s]%s", excerpt(key).text, section,
-                nearest_hint(&nearest, "'", "'").text);
+        MISTAKE("unknown key '%s' in [%s]%s", excerpt(key).text, section, nearest.hint);
 }
 
 /* Supervisor lets a list go on over lines, and USER=nobody on such a line would pass for a key. */
-static bool continues_pairs(const struct parser *parser, const char *key)
+static bool continues_pairs(const struct parser *parser, const char *key, const char *value)
 {
     if (!parser->pairs)
         return false;
 
     const char *list = parser->pairs->origin.text;
     bool unfinished = *list == '\0' || strchr(",\\", list[strlen(list) - 1]);
-    bool like_a_variable = !strpbrk(key, "abcdefghijklmnopqrstuvwxyz") && *parser->value != ' ';
+    bool like_a_variable = !strpbrk(key, "abcdefghijklmnopqrstuvwxyz") && *value != ' ';
 
     return unfinished + like_a_variable + (parser->indent > parser->pairs_indent) >= 2;
 }
@@ -147,11 +138,11 @@ static bool has_supervisor_form(const char *value)
     return false;
 }
 
-static void read_key(struct parser *parser, const char *key)
+static void read_key(struct parser *parser, const char *key, char *rest)
 {
     const struct setting *setting = setting_by_key(parser->section->kind, key);
 
-    if (continues_pairs(parser, key)) {
+    if (continues_pairs(parser, key, rest)) {
         MISTAKE("%s cannot go on over several lines: put its NAME=VALUE pairs on line %d",
                 parser->pairs->setting->key, parser->pairs->origin.line);
         return;
@@ -168,16 +159,17 @@ static void read_key(struct parser *parser, const char *key)
         }
 
     const struct value_type *type = setting->type;
-    char *written = tidy(parser->value, type->is_command);
+    char *written = tidy(rest, type->is_command);
     char *value = type->is_command ? written : unquote(written);
     bool literal = type->is_command || (value != written && *written == '\'');
 
     parser->origin.text = text_trim(value);
+    parser->origin.expands = !literal && strchr(value, '$');
 
-    struct given *given = section_give(parser->config, parser->section, setting, parser->origin);
+    const struct given *given =
+        section_give(parser->config, parser->section, setting, parser->origin);
 
-    given->expands = !literal && strchr(value, '$');
-    if (type == &type_environment || type == &type_labels)
+    if (type->most_pairs)
         parser->pairs = given;
     parser->pairs_indent = parser->indent;
     if (has_supervisor_form(value))
@@ -186,107 +178,90 @@ static void read_key(struct parser *parser, const char *key)
                 setting->key);
 }
 
-static int take_line(void *context, const char *section, const char *key, const char *value)
+static int take_name(void *context, const char *section, const char *key, const char *value)
 {
     struct parser *parser = context;
 
     (void)value;
-    if (parser->state == LINE_HEADING_READ)
-        parser->section =
-            open_section(parser, text_trim(config_keep_text(parser->config, section)));
-    else if (parser->section)
-        read_key(parser, key);
-    parser->state = LINE_DONE;
-    return 1;
+    return snprintf(parser->name, sizeof parser->name, "%s%s", section, key) >= 0;
 }
 
-static void begin_heading(struct parser *parser, char *line)
+/* Has inih find the name in the start of a line, in which each run of blanks is one space. */
+static bool parse_name(struct parser *parser, char *line)
+{
+    char start[PARSED_BYTES + sizeof "\n="];
+    size_t length = 0;
+
+    for (char *at = line; *at && length < PARSED_BYTES;) {
+        char *word = text_skip_blanks(at);
+
+        start[length++] = (char)(word > at ? ' ' : *word++);
+        at = word;
+    }
+    /* It tells of a section only along with a key, so a heading gets an empty one. */
+    stpcpy(start + length, *line == '[' ? "\n=" : "");
+    return ini_parse_string(start, take_name, parser) == 0;
+}
+
+static void read_heading(struct parser *parser, char *line)
 {
     char *close = strchr(line, ']');
 
     parser->section = NULL;
     parser->pairs = NULL;
-    if (!close)
-        MISTAKE("the section's name has no closing ]");
-    else if (close - line - 1 > HEADING_BYTES)
+    if (close && close - line - 1 > HEADING_BYTES)
         MISTAKE("the section's name is longer than 49 bytes");
+    else if (!close || !parse_name(parser, line))
+        MISTAKE("the section's name has no closing ]");
     else if (!strchr("#;", *text_skip_blanks(close + 1)))
         MISTAKE("only a comment may follow the section's name");
     else
-        parser->state = LINE_HEADING;
+        parser->section = open_section(parser, text_trim(parser->name));
 }
 
-/* inih tells of a section only along with a key, so each heading is followed by an empty one. */
-static char *give_line(char *buffer, int size, void *context)
+static void read_line(struct parser *parser, char *whole)
 {
-    struct parser *parser = context;
-
-    if (parser->state == LINE_HEADING) {
-        parser->state = LINE_HEADING_READ;
-        return memcpy(buffer, "=", 2);
-    }
-    if (parser->state != LINE_DONE)
-        MISTAKE("expected KEY = VALUE, [SECTION] or a comment");
-    parser->state = LINE_DONE;
-    if (!parser->rest || parser->config->error_count > PROBLEMS_LISTED)
-        return NULL;
-
-    char *whole = strsep(&parser->rest, "\n");
     char *line = text_skip_blanks(whole);
-    const char *sign = "";
+    char *sign = strpbrk(line, "=:");
 
     parser->origin.line++;
     parser->indent = (size_t)(line - whole);
-    if (strlen(whole) > LINE_BYTES) {
+    if (strlen(whole) > LINE_BYTES)
         MISTAKE("the line is longer than 64 KiB");
-    } else if (*line == '[') {
-        begin_heading(parser, line);
-    } else if (!strchr("#;", *line)) {
-        parser->state = LINE_KEY;
-        parser->value = line;
-        line = text_trim(strsep(&parser->value, "=:"));
-        sign = parser->value ? "=" : "";
-    }
-    snprintf(buffer, (size_t)size, "%s%s", parser->state == LINE_DONE ? "" : line, sign);
-    return buffer;
+    else if (*line == '[')
+        read_heading(parser, line);
+    else if (strchr("#;", *line))
+        return;
+    else if (!sign || !parse_name(parser, line))
+        MISTAKE("expected KEY = VALUE, [SECTION] or a comment");
+    else if (parser->section)
+        read_key(parser, parser->name, sign + 1);
 }
 
 void file_parse(struct config *config, char *text, size_t size)
 {
-    struct parser *parser = &(struct parser){config,
-                                             text,
-                                             {FROM_FILE, .name = config->path},
-                                             .section = &config->sections[SECTION_MAIN]};
-    const char *wrong = text_normalise(text, size, &parser->origin.line);
+    struct parser parser = {config, {FROM_FILE, .name = config->path}, .section = config->sections};
+    const char *wrong = text_normalise(text, size, &parser.origin.line);
 
     if (wrong)
-        MISTAKE("%s", wrong);
-    else
-        ini_parse_stream(give_line, parser, take_line, parser);
+        REFUSE(&parser.origin, "%s", wrong);
+    while (!wrong && text && config->error_count <= PROBLEMS_LISTED)
+        read_line(&parser, strsep(&text, "\n"));
 }
 
-void file_read(struct config *config, const char *path, bool named)
+void file_read(struct config *config)
 {
-    struct origin origin = {FROM_FILE, .name = path};
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    ssize_t got = -1;
-    size_t size = 0;
+    static char text[FILE_BYTES + 1];
+    struct origin origin = {FROM_FILE, .name = config->path ? config->path : STANDARD_PATH};
+    ssize_t size = text_read(origin.name, text, sizeof text);
 
-    if (fd < 0 && !named && (errno == ENOENT || errno == ENOTDIR))
+    if (size < 0 && !config->path && (errno == ENOENT || errno == ENOTDIR))
         return;
-    config->path = path;
-
-    char *text = config_keep(config, FILE_BYTES + 1);
-
-    while (fd >= 0 && (got = read(fd, text + size, FILE_BYTES + 1 - size)) > 0)
-        size += (size_t)got;
-    if (got < 0)
-        problem_add(config, PROBLEM_ERROR, &origin, "cannot read the configuration file: %s",
-                    strerror(errno));
+    config->path = origin.name;
+    if (size < 0)
+        REFUSE(&origin, "cannot read the configuration file: %s", strerror(errno));
     else if (size > FILE_BYTES)
-        problem_add(config, PROBLEM_ERROR, &origin, "the configuration file is larger than 1 MiB");
+        REFUSE(&origin, "the configuration file is larger than 1 MiB");
     else
-        file_parse(config, text, size);
-    if (fd >= 0)
-        close(fd);
+        file_parse(config, text, (size_t)size);
 }

@@ -1,9 +1,7 @@
 #include "config/platform.h"
 
-#include "config/names.h"
+#include "config/text.h"
 #include "config/variables.h"
-
-#include <stddef.h>
 
 /* The first match wins. Kubernetes comes before the Cloud Run service, as Knative sets both. */
 static const struct platform platforms[] = {

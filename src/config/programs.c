@@ -1,5 +1,4 @@
 /* Sidecars and services: their names, their defaults, their copies, and keys that must agree. */
-#include "config/problems.h"
 #include "config/sources.h"
 #include "config/variables.h"
 
@@ -8,7 +7,6 @@
 #include <string.h>
 
 #define TOO_MANY "there are more than 96 sidecars and services, counting each copy"
-#define REFUSE(origin, ...) problem_add(config, PROBLEM_ERROR, origin, __VA_ARGS__)
 
 struct section *program_open(struct config *config, enum section_kind kind, const char *name,
                              const struct origin *heading)
@@ -29,6 +27,7 @@ struct section *program_open(struct config *config, enum section_kind kind, cons
         *end = config_keep(config, sizeof **end);
         **end = (struct section){
             .kind = kind, .name = config_keep_text(config, name), .heading = *heading};
+        snprintf((*end)->title, sizeof(*end)->title, "[%s %s]", section_names[kind], name);
     }
     return *end;
 }
@@ -44,13 +43,15 @@ static void check_name(struct config *config, const struct program_config *progr
             REFUSE(heading, "a name may not hold a slash or a control character");
     if (strict && name_equal(program->name, "main"))
         REFUSE(heading, "it needs another name: main is the main process");
-    for (const struct program_config *other = config->programs; other < program; other++) {
+    for (int i = 0; i < config->program_count; i++) {
+        const struct program_config *other = &config->programs[i];
+
         if (name_equal(other->name, program->name))
             REFUSE(heading, "the name %s is used twice, first on line %d", program->name,
                    other->section->heading.line);
         if (other->section == program->section && other->ready_port &&
             other->ready_port == program->ready_port)
-            REFUSE(program_origin(program, "ready_port"),
+            REFUSE(section_origin(program->section, "ready_port"),
                    "one copy would make all look ready: give each a ready_port of its own, as in "
                    "800$LASTCALL_INDEX, or use ready or notify");
     }
@@ -66,9 +67,8 @@ static void check_keys(struct config *config, const struct program_config *progr
     int kinds = program->once + scheduled + (program->every != NEVER);
     const char *kind = program->once ? "once" : scheduled ? "schedule" : "every";
 
-    if (!section_given(section, "command"))
-        REFUSE(&section->heading, "[%s %s] has no command", section_names[section->kind],
-               section->name);
+    if (!section_origin(section, "command")->text)
+        REFUSE(&section->heading, "%s has no command", section->title);
     if (kinds > 1)
         REFUSE(section_origin(section, kind), "give only one of once, every and schedule");
     for (const struct given *given = section->given; kinds && given; given = given->next)
@@ -86,25 +86,30 @@ static void check_keys(struct config *config, const struct program_config *progr
 static void check_zone(struct config *config, const struct program_config *program,
                        char *const *environment)
 {
-    const struct origin *origin = program_origin(program, "schedule");
+    const struct origin *origin = section_origin(program->section, "schedule");
     const char *zone = variable_value(environment, "TZ");
     const char *own = variable_value(program->setup.environment, "TZ");
 
     if (!schedule_zone_exists(zone))
         REFUSE(origin, "TZ names a zone that is not in /usr/share/zoneinfo: install tzdata");
     else if (own && (!zone || strcmp(own, zone) != 0))
-        problem_add(config, PROBLEM_WARNING, origin,
-                    "this follows lastcall's TZ, not the service's");
+        WARN(origin, "this follows lastcall's TZ, not the service's");
 }
 
-/* Makes one copy in the next free place. It is kept there only if it is enabled. */
-static struct program_config *make(struct config *config, struct section *section, int index,
-                                   char *const *environment)
+/* Leaves the copy in section->program. Its settings see its number, unless that is -1. */
+static void make_copy(struct config *config, struct section *section, int index,
+                      char *const *inherited)
 {
-    struct program_config *program = section->values = &config->programs[config->program_count];
+    struct program_config *program = section->program = config_keep(config, sizeof *program);
     bool is_service = section->kind == SECTION_SERVICE;
     bool follows_main = is_service || config->scope == SCOPE_AUTO;
+    char *environment[variables_count(inherited) + 2];
+    char number[32];
 
+    variables_copy(environment, inherited);
+    snprintf(number, sizeof number, "LASTCALL_INDEX=%d", index);
+    if (index >= 0)
+        variables_put(environment, variables_count(inherited) + 1, number);
     *program = (struct program_config){.service_name = section->name,
                                        .section = section,
                                        .is_service = is_service,
@@ -115,60 +120,37 @@ static struct program_config *make(struct config *config, struct section *sectio
     snprintf(program->name, sizeof program->name, index < 0 ? "%s" : "%s.%d", section->name, index);
     if (is_service)
         program->stop_signal = config->stop_signal;
-    setup_apply(config, section, &program->setup, environment);
+    section_apply(config, section, environment);
     if (!is_service && !program->stop_signal.count && program->scope != SCOPE_AUTO)
         parse_signal_sequence("TERM", &program->stop_signal);
     check_name(config, program);
     check_keys(config, program);
     if (program->enabled && schedule_is_set(&program->schedule))
         check_zone(config, program, environment);
-    return program;
 }
 
-/* The environment has a free place before it, for the number of the copy. */
-static void make_copies(struct config *config, struct section *section, char **environment)
+void program_resolve(struct config *config, struct section *section, char *const *environment)
 {
-    bool numbered = section_given(section, "count");
-    static char number[32];
-    void *shown = NULL;
+    const struct origin *counted = section_origin(section, "count");
+    struct program_config *first = NULL;
 
-    environment[-1] = number;
-    for (int i = 0, count = 1; i < count; i++) {
-        snprintf(number, sizeof number, "LASTCALL_INDEX=%d", i);
-
-        struct program_config *copy =
-            make(config, section, numbered ? i : -1, environment - numbered);
-
-        if (i == 0)
-            count = copy->count;
-        if (!copy->enabled) {
-            copy = memcpy(config_keep(config, sizeof *copy), copy, sizeof *copy);
-        } else if (config->program_count == PROGRAM_MAX || count > PROGRAM_MAX) {
-            REFUSE(numbered ? section_origin(section, "count") : &section->heading, TOO_MANY);
+    if (!config->programs)
+        config->programs = config_keep(config, PROGRAM_MAX * sizeof *config->programs);
+    for (int i = 0, count = 1; i < count && count <= PROGRAM_MAX; i++) {
+        make_copy(config, section, counted->text ? i : -1, environment);
+        count = section->program->count;
+        if (!section->program->enabled)
+            continue;
+        if (config->program_count == PROGRAM_MAX || count > PROGRAM_MAX) {
+            REFUSE(counted->text ? counted : &section->heading, TOO_MANY);
             return;
-        } else {
-            config->program_count++;
-            ++*(copy->is_service ? &config->service_count : &config->sidecar_count);
         }
-        section->values = shown = shown ? shown : copy;
-        if (count > PROGRAM_MAX)
-            return;
+        config->programs[config->program_count++] = *section->program;
+        ++*(section->program->is_service ? &config->service_count : &config->sidecar_count);
+        first = first ? first : section->program;
     }
-}
-
-void programs_resolve(struct config *config, char *const *environment)
-{
-    struct section *section = config->sections[SECTION_LOG].next;
-    size_t count = section ? variables_count(environment) : 0;
-    char *roomy[count + 2];
-
-    if (!section)
-        return;
-    memcpy(roomy + 1, environment, (count + 1) * sizeof *roomy);
-    config->programs = config_keep(config, (PROGRAM_MAX + 1) * sizeof *config->programs);
-    for (; section; section = section->next) {
-        make_copies(config, section, roomy + 1);
-        if (section->kind == SECTION_SIDECAR && config->sidecar_count > SIDECAR_MAX)
-            REFUSE(&section->heading, "there are more than 32 sidecars");
-    }
+    if (first)
+        section->program = first;
+    if (section->kind == SECTION_SIDECAR && config->sidecar_count > SIDECAR_MAX)
+        REFUSE(&section->heading, "there are more than 32 sidecars");
 }

@@ -1,15 +1,13 @@
 #include "config/schedule.h"
 
+#include "config/text.h"
+
 #include <ctype.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <time.h>
-#include <unistd.h>
 
-#define BLANKS " \t"
 #define EXPECTED "expected five fields such as 30 2 * * mon-fri, or @daily and its kin"
 
 /* Cron makes up for a change of the clock of up to three hours. */
@@ -94,7 +92,7 @@ const char *parse_schedule(const char *text, void *out)
     bool starred[5];
 
     if (strcasecmp(text, "@reboot") == 0)
-        return "for a run at the start, write once = yes";
+        return "for a run at the start, write once = yes or on_exit = ignore";
     for (size_t i = 0; i < sizeof nicknames / sizeof *nicknames; i++)
         if (strcasecmp(text, nicknames[i][0]) == 0)
             text = nicknames[i][1];
@@ -107,13 +105,9 @@ const char *parse_schedule(const char *text, void *out)
                 return fields[i].refusal;
         } while (take(&text, ','));
     }
-    *schedule = (struct schedule){sets[0],
-                                  sets[1],
-                                  sets[2],
-                                  sets[3],
-                                  sets[4] | has(sets[4], 7),
-                                  .either_day = !starred[2] && !starred[4],
-                                  .fixed_time = !starred[0] && !starred[1]};
+    *schedule = (struct schedule){sets[0], sets[1], sets[2], sets[3], sets[4] | has(sets[4], 7)};
+    schedule->either_day = !starred[2] && !starred[4];
+    schedule->fixed_time = !starred[0] && !starred[1];
     if (*text)
         return EXPECTED;
     return has_a_date(schedule) ? NULL : "none of its months has such a day";
@@ -142,16 +136,7 @@ bool schedule_zone_exists(const char *zone)
     if (strcmp(zone, "UTC") == 0 || strcmp(zone, "Etc/UTC") == 0 || strcmp(zone, "GMT") == 0)
         return true;
     snprintf(path, sizeof path, "%s%s", *zone == '/' ? "" : "/usr/share/zoneinfo/", zone);
-
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-
-    if (fd < 0)
-        return false;
-
-    bool is_zone = read(fd, magic, sizeof magic) > 0 && memcmp(magic, "TZif", sizeof magic) == 0;
-
-    close(fd);
-    return is_zone;
+    return text_read(path, magic, sizeof magic) > 0 && memcmp(magic, "TZif", sizeof magic) == 0;
 }
 
 bool schedule_is_set(const struct schedule *schedule)

@@ -1,13 +1,12 @@
 #include "config/settings.h"
 
-#include "config/command.h"
-#include "config/problems.h"
 #include "config/sources.h"
+#include "config/variables.h"
 
 #include <ctype.h>
 #include <string.h>
 
-enum { LONGEST_EXPANDED = 4096 };
+static struct words words;
 
 const struct setting *setting_by_key(enum section_kind kind, const char *key)
 {
@@ -33,25 +32,18 @@ struct setting_name setting_name(enum section_kind kind, const struct setting *s
 }
 
 const struct setting *setting_by_name(const char *name, enum spelling spelling,
-                                      enum section_kind *kind, struct nearest *nearest)
+                                      enum section_kind *kind)
 {
     for (*kind = 0; *kind < SECTION_SIDECAR; ++*kind)
         EACH_SETTING (setting, *kind)
             if (name_equal(name, setting_name(*kind, setting, spelling).text))
                 return setting;
-    for (enum section_kind other = 0; nearest && other < SECTION_SIDECAR; other++)
-        EACH_SETTING (setting, other)
-            nearest_offer(nearest, setting_name(other, setting, spelling).text);
     return NULL;
 }
 
 void *setting_value(const struct section *section, const struct setting *setting)
 {
-    char *values = section->values;
-
-    if (section->kind == SECTION_MAIN || section->kind == SECTION_LOG)
-        return values + setting->in_config;
-    return values + (section->kind < SECTION_LOG ? setting->in_hook : setting->in_program);
+    return (char *)section->values + setting->offset;
 }
 
 static bool is_off(const struct value_type *type, const char *text)
@@ -73,6 +65,8 @@ const char *type_parse(const struct value_type *type, const char *text, void *ou
 
     const char *wrong = type->parse ? type->parse(text, out) : NULL;
 
+    if (type->most && (wrong || *(int *)out < 1 || *(int *)out > type->most))
+        return type->refusal;
     return !wrong && type->least && *(millis *)out < type->least ? type->refusal : wrong;
 }
 
@@ -95,77 +89,105 @@ struct given *section_give(struct config *config, struct section *section,
     return *end = given;
 }
 
-const struct given *section_given(const struct section *section, const char *key)
+const struct origin *section_origin(const struct section *section, const char *key)
 {
-    const struct given *last = NULL;
+    static const struct origin standard = {.source = FROM_DEFAULT};
+    const struct origin *last = &standard;
 
     for (const struct given *given = section->given; given; given = given->next)
         if (!given->hidden && strcmp(given->setting->key, key) == 0)
-            last = given;
+            last = &given->origin;
     return last;
 }
 
-/* A section's own `environment` hides lastcall's, as it does in the section's command. */
-static const char *parse(struct config *config, const struct section *section,
-                         const struct given *given, char *const *environment, void *value)
+const struct origin *main_origin(const struct config *config, const char *key)
 {
-    const struct value_type *type = given->setting->type;
-    const struct setting *own = given->expands || type == &type_environment
-                                    ? setting_by_key(section->kind, "environment")
-                                    : NULL;
-    static char text[LONGEST_EXPANDED];
-    struct expansion expansion = {own ? *(char ***)setting_value(section, own) : NULL, environment,
-                                  text, .size = sizeof text};
+    return section_origin(&config->sections[SECTION_MAIN], key);
+}
 
-    if (type == &type_labels || type == &type_environment) {
-        if (!given->hidden && !is_off(type, given->origin.text))
-            pairs_read(config, given, &expansion, value);
-        return NULL;
+bool section_starts_child(const struct section *section)
+{
+    if (section->kind == SECTION_MAIN || section->kind == SECTION_LOG)
+        return section->kind == SECTION_MAIN;
+    return section->kind < SECTION_LOG ? section->hook->command != NULL : section->program->enabled;
+}
+
+/* Messages count the items and quote none: a stray blank or comma makes an item of a password. */
+static void add_pairs(struct config *config, const struct given *given,
+                      const struct expansion *with, char ***list)
+{
+    const struct origin *origin = &given->origin;
+    const char *key = given->setting->key;
+    size_t most = given->setting->type->most_pairs;
+    char **pairs = variables_copy(config_keep(config, (most + 1) * sizeof *pairs), *list);
+    int number = 1;
+
+    for (const char *rest = origin->text; *rest; number++) {
+        const char *wrong = command_list_next(&rest, with, &words);
+        char *item = wrong ? NULL : words.argv[0];
+
+        /* An unset variable is not worth a failed start. */
+        if (wrong == words.problem)
+            WARN(origin, "item %d is left out: %s", number, wrong);
+        else if (wrong)
+            REFUSE(origin, "%s: %s", key, wrong);
+        else if (item && (*item == '=' || !strchr(item, '=')))
+            REFUSE(origin,
+                   "%s: expected NAME=VALUE as item %d; quote a value with a blank or a comma", key,
+                   number);
+        else if (item && !variables_put(pairs, most, config_keep_text(config, item)))
+            REFUSE(origin, "%s: there are more than %zu", key, most);
     }
-    if (!given->expands)
-        return type_parse(type, given->origin.text, value);
-
-    const char *wrong = command_expand_text(given->origin.text, &expansion);
-
-    return wrong ? wrong : type_parse(type, config_keep_text(config, text), value);
+    *list = pairs;
 }
 
 static void apply(struct config *config, const struct section *section, const struct given *given,
                   char *const *environment, bool adds)
 {
     const struct setting *setting = given->setting;
-    const char *text = given->origin.text;
-    enum problem_kind kind = given->origin.source == FROM_FLAG ? PROBLEM_USAGE : PROBLEM_ERROR;
+    const struct origin *origin = &given->origin;
+    const char *text = origin->text;
+    enum problem_kind kind = origin->source == FROM_FLAG ? PROBLEM_USAGE : PROBLEM_ERROR;
+    /* A section's own `environment` hides lastcall's, as it does in the section's command. */
+    struct expansion with = {section->kind == SECTION_LOG ? NULL : section->setup->environment,
+                             environment};
     struct signal_sequence value = {0}; /* the largest that there is */
 
+    if (setting->type->most_pairs) {
+        if (!given->hidden && !is_off(setting->type, text))
+            add_pairs(config, given, &with, setting_value(section, setting));
+        return;
+    }
     if (adds)
         memcpy(&value, setting_value(section, setting), setting->size);
 
-    const char *wrong = parse(config, section, given, environment, &value);
+    const char *wrong = origin->expands ? command_expand_text(text, &with, &words) : NULL;
 
+    if (!wrong)
+        wrong = type_parse(setting->type,
+                           origin->expands ? config_keep_text(config, words.space) : text, &value);
     if (wrong && setting->type->is_command)
-        problem_add(config, kind, &given->origin, "[%s] %s: %s", section_names[section->kind],
-                    setting->key, wrong);
+        problem_add(config, kind, origin, "%s %s: %s", section->title, setting->key, wrong);
     else if (wrong)
-        problem_add(config, kind, &given->origin, "%s cannot be '%s': %s", setting->key,
-                    excerpt(text).text, wrong);
+        problem_add(config, kind, origin, "%s cannot be '%s': %s", setting->key, excerpt(text).text,
+                    wrong);
     if (wrong || given->hidden)
         return;
     memcpy(setting_value(section, setting), &value, setting->size);
     /* A hook would fail only when it is needed, so say so now. */
     if (setting->type->is_command && strchr("\"'", *text) && strchr(text, ' ') &&
         strchr(text + 1, *text) == text + strlen(text) - 1)
-        problem_add(config, PROBLEM_WARNING, &given->origin,
-                    "the quotes make all of it the program's name");
+        WARN(origin, "the quotes make all of it the program's name");
 }
 
 void section_apply(struct config *config, const struct section *section, char *const *environment)
 {
-    const struct program_config *program =
-        section->kind >= SECTION_SIDECAR ? section->values : NULL;
-
+    if (section->setup != &config->setup) {
+        *section->setup = config->setup;
+        section->setup->env_file = NULL;
+    }
     EACH_SETTING (setting, section->kind) {
-        bool adds = setting->type == &type_labels || setting->type == &type_environment;
+        bool adds = false;
 
         if (setting->standard[0] != '(')
             type_parse(setting->type, setting->standard, setting_value(section, setting));
@@ -173,29 +195,13 @@ void section_apply(struct config *config, const struct section *section, char *c
             *(millis *)setting_value(section, setting) = DERIVED;
         for (const struct given *given = section->given; given; given = given->next) {
             /* The variables of a program that is not enabled need not be set. */
-            if (given->setting != setting || (given->expands && program && !program->enabled))
+            if (given->setting != setting ||
+                (given->origin.expands && section->name && !section->program->enabled))
                 continue;
             apply(config, section, given, environment, adds);
             adds |= setting->type->is_list && !given->hidden;
         }
     }
-}
-
-const struct origin *section_origin(const struct section *section, const char *key)
-{
-    static const struct origin standard = {.source = FROM_DEFAULT};
-    const struct given *given = section_given(section, key);
-
-    return given ? &given->origin : &standard;
-}
-
-const struct origin *config_origin(const struct config *config, const char *section,
-                                   const char *key)
-{
-    return section_origin(&config->sections[name_index(section, section_names)], key);
-}
-
-const struct origin *program_origin(const struct program_config *program, const char *key)
-{
-    return section_origin(program->section, key);
+    if (!section->setup->user)
+        section->setup->user = config->setup.user;
 }

@@ -5,27 +5,27 @@
 #pragma once
 
 #include "config/config.h"
-#include "config/names.h"
+#include "config/text.h"
 
 struct value_type {
-    const char *placeholder;                           /* for --help */
-    const char *(*parse)(const char *text, void *out); /* with no keywords either: see pairs.c */
+    const char *placeholder; /* for --help */
+    const char *(*parse)(const char *text, void *out);
     enum { OFF_REFUSED, OFF_IS_NEVER, OFF_IS_ZERO, OFF_OR_EMPTY /* is zero too */ } off;
     const char *const *keywords; /* in place of parse: the value is the position of one */
+    size_t most_pairs;           /* in place of parse: the value is a list of NAME=VALUE */
     millis least;                /* of a duration */
-    const char *refusal;         /* of another keyword, or of a shorter duration */
+    int most;                    /* of a number, which is then 1 at least */
+    const char *refusal;         /* of another keyword, or of a value out of those bounds */
     bool is_list;                /* a repeated flag adds to it */
     bool is_command;             /* keeps its quotes, and is expanded each time that it runs */
 };
 
-extern const struct value_type type_labels, type_environment;
-
 struct setting {
     const char *key;
     const struct value_type *type;
-    unsigned sections; /* that have it, a bit for each enum section_kind */
-    unsigned short size, in_config, in_hook, in_program; /* the offsets of its value */
-    const char *standard; /* the default; in parentheses if it is described and not a value */
+    unsigned sections;           /* that have it, a bit for each enum section_kind */
+    unsigned short offset, size; /* in the section's values */
+    const char *standard;        /* the default; in parentheses if it is described, not a value */
     const char *help;
 };
 
@@ -36,13 +36,15 @@ extern const struct setting settings[];
     for (const struct setting *(setting) = settings; (setting)->key; (setting)++)                  \
         if ((setting)->sections >> (kind)&1)
 
+#define WARN(origin, ...) problem_add(config, PROBLEM_WARNING, origin, __VA_ARGS__)
+#define REFUSE(origin, ...) problem_add(config, PROBLEM_ERROR, origin, __VA_ARGS__)
+
 /* A setting as it was given. */
 struct given {
     struct given *next;
     const struct setting *setting;
     struct origin origin;
-    bool expands; /* it has variables in it */
-    bool hidden;  /* by a stronger source or a later flag, so it is only checked */
+    bool hidden; /* by a stronger source or a later flag, so it is only checked */
 };
 
 /* Into a value that starts as zeroes. Returns NULL, or what is wrong with the text. */
@@ -60,22 +62,21 @@ struct setting_name {
 struct setting_name setting_name(enum section_kind kind, const struct setting *setting,
                                  enum spelling spelling);
 
-/* Sets the kind of its section. If there is none, it offers each name to `nearest`, unless NULL. */
+/* Sets the kind of its section. */
 const struct setting *setting_by_name(const char *name, enum spelling spelling,
-                                      enum section_kind *kind, struct nearest *nearest);
+                                      enum section_kind *kind);
 
 void *setting_value(const struct section *section, const struct setting *setting);
 
 struct given *section_give(struct config *config, struct section *section,
                            const struct setting *setting, struct origin origin);
 
-/* What counts for the key, or NULL if nothing was given. */
-const struct given *section_given(const struct section *section, const char *key);
-
-/* Checks what was given, and stores it or the default in section->values. */
+/* Checks what was given, and stores it or the default. [main] comes first, as others follow it. */
 void section_apply(struct config *config, const struct section *section, char *const *environment);
 
+/* Of what counts for the key. It has no text if nothing was given. */
 const struct origin *section_origin(const struct section *section, const char *key);
-const struct origin *config_origin(const struct config *config, const char *section,
-                                   const char *key);
-const struct origin *program_origin(const struct program_config *program, const char *key);
+const struct origin *main_origin(const struct config *config, const char *key);
+
+/* Whether it stands for a child: [main], a hook that is on, or a program that is enabled. */
+bool section_starts_child(const struct section *section);

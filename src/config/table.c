@@ -12,22 +12,10 @@ const char *const section_names[] = {"main",       "pre_start", "pre_stop", "pos
                                      "checkpoint", "heartbeat", "log",      "sidecar",
                                      "service",    NULL};
 const char *const *const hook_names = section_names + SECTION_HOOKS;
-
-static const char *above_zero(const char *text, void *out)
-{
-    return parse_count(text, out) || *(int *)out == 0 ? "expected a number above 0, or off" : NULL;
-}
-
-static const char *copies(const char *text, void *out)
-{
-    return above_zero(text, out) ? "expected a number above 0" : NULL;
-}
-
-static const char *port(const char *text, void *out)
-{
-    return above_zero(text, out) || *(int *)out > 65535 ? "expected a port from 1 to 65535, or off"
-                                                        : NULL;
-}
+static const char *const receivers[] = {"main", "group", NULL};
+static const char *const exit_actions[] = {"restart", "stop", "ignore", NULL};
+static const char *const formats[] = {"json", "text", "auto", NULL};
+static const char *const outputs[] = {"inherit", "lines", "prefix", NULL};
 
 static const char *restarts(const char *text, void *out)
 {
@@ -90,18 +78,12 @@ static const char *user(const char *text, void *out)
     return any_text(*text ? text : NULL, out);
 }
 
-#define KEYWORDS(...)                                                                              \
-    .keywords = (const char *const[])                                                              \
-    {                                                                                              \
-        __VA_ARGS__, NULL                                                                          \
-    }
-
 static const char *level(const char *text, void *out)
 {
-    struct value_type levels = {KEYWORDS("debug", "info", "warning", "error", "off"),
-                                .refusal = "expected debug, info, warning, error or off"};
+    static const char *const levels[] = {"debug", "info", "warning", "error", "off", NULL};
 
-    return type_parse(&levels, name_equal(text, "warn") ? "warning" : text, out);
+    *(int *)out = name_equal(text, "warn") ? LEVEL_WARNING : name_index(text, levels);
+    return *(int *)out < 0 ? "expected debug, info, warning, error or off" : NULL;
 }
 
 static const char *platform(const char *text, void *out)
@@ -120,9 +102,11 @@ TYPE(boolean, "yes|no", parse_boolean);
 TYPE(restarts, "N", restarts);
 TYPE(umask, "MASK", file_mask);
 TYPE(schedule, "FIELDS", parse_schedule, OFF_IS_ZERO);
-TYPE(count_or_off, "N", above_zero, OFF_IS_ZERO);
-TYPE(copies, "N", copies);
-TYPE(port, "PORT", port, OFF_IS_ZERO);
+TYPE(count_or_off, "N", parse_count, OFF_IS_ZERO, .most = INT_MAX,
+     .refusal = "expected a number above 0, or off");
+TYPE(copies, "N", parse_count, .most = INT_MAX, .refusal = "expected a number above 0");
+TYPE(port, "PORT", parse_count, OFF_IS_ZERO, .most = 65535,
+     .refusal = "expected a port from 1 to 65535, or off");
 TYPE(duration, "TIME", parse_duration, OFF_IS_ZERO);
 TYPE(grace, "TIME", parse_duration, OFF_IS_NEVER);
 TYPE(interval, "TIME", parse_duration, .least = 1, .refusal = "it must be longer than 0");
@@ -148,17 +132,14 @@ TYPE(folder, "FOLDER", absolute_path);
 TYPE(user, "USER[:GROUP]", user);
 TYPE(level, "LEVEL", level);
 TYPE(platform, "NAME", platform);
-TYPE(forward, "main|group", KEYWORDS("main", "group"), .refusal = "expected main or group");
+TYPE(forward, "main|group", .keywords = receivers, .refusal = "expected main or group");
 TYPE(scope, "SCOPE", .keywords = scope_names,
      .refusal = "expected auto, none, group, cascade or main");
-TYPE(on_exit, "ACTION", KEYWORDS("restart", "stop", "ignore"),
-     .refusal = "expected restart, stop or ignore");
-TYPE(format, "FORMAT", KEYWORDS("json", "text", "auto"), .refusal = "expected json, text or auto");
-TYPE(output, "MODE", KEYWORDS("inherit", "lines", "prefix"),
-     .refusal = "expected inherit, lines or prefix");
-
-const struct value_type type_labels = {"NAME=VALUE,...", .off = OFF_OR_EMPTY, .is_list = true};
-const struct value_type type_environment = {"NAME=VALUE,...", .off = OFF_OR_EMPTY, .is_list = true};
+TYPE(on_exit, "ACTION", .keywords = exit_actions, .refusal = "expected restart, stop or ignore");
+TYPE(format, "FORMAT", .keywords = formats, .refusal = "expected json, text or auto");
+TYPE(output, "MODE", .keywords = outputs, .refusal = "expected inherit, lines or prefix");
+TYPE(labels, "NAME=VALUE,...", .off = OFF_OR_EMPTY, .most_pairs = 32, .is_list = true);
+TYPE(environment, "NAME=VALUE,...", .off = OFF_OR_EMPTY, .most_pairs = 256, .is_list = true);
 
 enum {
     IN_MAIN = 1 << SECTION_MAIN,
@@ -170,19 +151,14 @@ enum {
 };
 
 #define IN(hook) (1 << (SECTION_HOOKS + HOOK_##hook))
-#define ROW(where, key, type, holder, member)                                                      \
-#key, &type_##type, where, sizeof(__typeof__(((struct holder *)0)->member))
-#define AT(holder, member) offsetof(struct holder, member)
-#define GLOBAL(where, key, type, member)                                                           \
-    ROW(where, key, type, config, member), AT(config, member), 0, 0
-#define MAIN(key, type) GLOBAL(IN_MAIN, key, type, key)
-#define LOG(key, type) GLOBAL(IN_LOG, key, type, log_##key)
-#define HOOK(where, key, type) ROW(where, key, type, hook_config, key), 0, AT(hook_config, key), 0
-#define PROGRAM(where, key, type)                                                                  \
-    ROW(where, key, type, program_config, key), 0, 0, AT(program_config, key)
-#define SETUP(key, type)                                                                           \
-    ROW(IN_CHILDREN, key, type, setup, key), AT(config, setup.key), AT(hook_config, setup.key),    \
-        AT(program_config, setup.key)
+#define PLACE(holder, member)                                                                      \
+    offsetof(struct holder, member), sizeof(__typeof__(((struct holder *)0)->member))
+#define ROW(where, key, type, holder, member) (#key), &type_##type, where, PLACE(holder, member)
+#define MAIN(key, type) ROW(IN_MAIN, key, type, config, key)
+#define LOG(key, type) ROW(IN_LOG, key, type, config, log_##key)
+#define HOOK(where, key, type) ROW(where, key, type, hook_config, key)
+#define PROGRAM(where, key, type) ROW(where, key, type, program_config, key)
+#define SETUP(key, type) ROW(IN_CHILDREN, key, type, setup, key)
 
 const struct setting settings[] = {
     /* These two come first, since they decide how the rest of their section is expanded. */
@@ -213,7 +189,7 @@ const struct setting settings[] = {
     {MAIN(parent_death_signal, signal), "(none)", "what lastcall receives when its parent dies"},
     {MAIN(platform, platform), "auto", "sets the window and the log's labels"},
     {MAIN(control, boolean), "no", "open the socket that --ctl talks to"},
-    {GLOBAL(IN_MAIN, notify, boolean, notify_asked), "no",
+    {ROW(IN_MAIN, notify, boolean, config, notify_asked), "no",
      "the main process reports with sd_notify"},
     {MAIN(watchdog, time_limit), "off", "stop if WATCHDOG=1 does not come this often"},
     {MAIN(runtime_dir, folder), "/run/lastcall", "where the sockets go"},

@@ -1,12 +1,15 @@
-/* Text as people type and save it. */
+/* Text and names as people type and save them. */
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <sys/types.h>
 
 #define BLANKS " \t\f\v"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+/* Reads up to `most` bytes of a file. Returns how many, or -1 with errno set. */
+ssize_t text_read(const char *path, char *text, size_t most);
 
 /*
  * Makes each line end in \n alone, drops byte-order marks before lines, and adds a NUL.
@@ -17,3 +20,25 @@ const char *text_normalise(char *text, size_t length, int *line);
 /* No-break spaces count as blanks. */
 char *text_skip_blanks(char *text);
 char *text_trim(char *text);
+
+struct excerpt {
+    char text[72];
+};
+
+/* The user's text for a message: whole, or its start and "...". */
+struct excerpt excerpt(const char *text);
+
+/* Letter case does not matter, and '-' equals '_'. */
+bool name_equal(const char *a, const char *b);
+
+/* The position of a name in a NULL-terminated list, or -1. */
+int name_index(const char *name, const char *const *list);
+
+/* Finds the known name that is closest to a mistyped one. Start with {.typed = ...}. */
+struct nearest {
+    const char *typed;
+    char hint[80]; /* "; the nearest is NAME", between its marks; empty if no name is near */
+    int distance;
+};
+
+void nearest_offer(struct nearest *nearest, const char *open, const char *known, const char *close);

@@ -1,7 +1,6 @@
 #include "config/timeline.h"
 
 #include "config/platform.h"
-#include "config/problems.h"
 #include "config/sources.h"
 
 static millis longest_sweep(const struct config *config)
@@ -9,15 +8,12 @@ static millis longest_sweep(const struct config *config)
     return (config->grace == NEVER ? FALLBACK_GRACE : config->grace) / 4;
 }
 
-static millis standard_sweep(const struct config *config)
-{
-    return millis_min(SECOND, longest_sweep(config));
-}
-
 /* Switching the sweep off does not hand the workload's time to the hooks. */
 static millis sweep_length(const struct config *config)
 {
-    return config->sweep == NEVER ? standard_sweep(config) : config->sweep;
+    bool is_set = config->sweep != NEVER && config->sweep != DERIVED;
+
+    return is_set ? config->sweep : millis_min(SECOND, longest_sweep(config));
 }
 
 millis timeline_drain_time(const struct config *config)
@@ -91,82 +87,66 @@ millis timeline_signal_time(const struct config *config, const struct signal_seq
     return previous + wait;
 }
 
-static void cap(struct config *config, const char *section, const char *key, millis *value,
+static void cap(struct config *config, enum section_kind kind, const char *key, millis *value,
                 millis most)
 {
     if (*value <= most || *value == NEVER)
         return;
-    problem_add(config, PROBLEM_WARNING, config_origin(config, section, key),
-                "%s is capped at %s, to fit the grace", key, duration_text(most).text);
+    WARN(section_origin(&config->sections[kind], key), "%s is capped at %s, to fit the grace", key,
+         duration_text(most).text);
     *value = most;
-}
-
-static void derive_grace(struct config *config, const struct origin *window)
-{
-    const struct origin *reserve = config_origin(config, "main", "reserve");
-
-    if (config->reserve >= config->window) {
-        problem_add(config, PROBLEM_WARNING, reserve->source == FROM_DEFAULT ? window : reserve,
-                    "reserve is capped at half of the window");
-        config->reserve = config->window / 2;
-    }
-    config->grace = config->window - config->reserve;
 }
 
 static void fit_grace(struct config *config)
 {
-    const struct origin *window = config_origin(config, "main", "window");
-    const struct origin *grace = config_origin(config, "main", "grace");
+    const struct origin *window = main_origin(config, "window");
+    const struct origin *grace = main_origin(config, "grace");
+    const struct origin *reserve = main_origin(config, "reserve");
     millis usual = config->platform->window;
 
     /* A window that the user gave beats the grace = off of tini's names. */
-    if (config->window != DERIVED && grace->source == FROM_DEFAULT)
+    if (window->text && grace->source == FROM_DEFAULT)
         config->grace = DERIVED;
-    config->grace_is_guess = config->grace == DERIVED && config->window == DERIVED;
-    if (config->window == DERIVED)
+    config->grace_is_guess = config->grace == DERIVED && !window->text;
+    if (!window->text)
         config->window = config->grace_is_guess ? usual : after(config->grace, config->reserve);
+    if (config->grace == DERIVED && config->reserve >= config->window) {
+        WARN(reserve->text ? reserve : window, "reserve is capped at half of the window");
+        config->reserve = config->window / 2;
+    }
     if (config->grace == DERIVED)
-        derive_grace(config, window);
+        config->grace = config->window - config->reserve;
     if (config->grace == NEVER)
         return;
     if (config->platform->cloud_run && config->grace + config->reserve > usual)
-        problem_add(config, PROBLEM_WARNING, grace->source == FROM_DEFAULT ? window : grace,
-                    "Cloud Run allows only %s for grace and reserve", duration_text(usual).text);
+        WARN(grace->source == FROM_DEFAULT ? window : grace,
+             "Cloud Run allows only %s for grace and reserve", duration_text(usual).text);
     else if (config->grace + config->reserve > config->window)
-        problem_add(config, PROBLEM_WARNING, grace, "grace and reserve are more than the window");
+        WARN(grace, "grace and reserve are more than the window");
 }
 
-/* The sidecars keep half of the reserve, which can leave too little to start a program in. */
-static void check_post_stop(struct config *config)
+static void fit_in_grace(struct config *config)
 {
-    millis time = timeline_post_stop_time(config);
+    struct hook_config *pre_stop = &config->hooks[HOOK_PRE_STOP];
+    struct signal_sequence *sequence = &config->stop_signal;
+    millis post_stop = timeline_post_stop_time(config);
 
-    if (config->hooks[HOOK_POST_STOP].command && config->sidecar_count && time < 2 * FINAL_MARGIN)
-        problem_add(config, PROBLEM_WARNING, config_origin(config, "main", "reserve"),
-                    "post_stop may get only %s: raise reserve", duration_text(time).text);
-}
-
-static void fit_before_signal(struct config *config)
-{
-    struct hook_config *hook = &config->hooks[HOOK_PRE_STOP];
-
-    cap(config, "main", "delay", &config->delay, config->grace - timeline_delay_margin(config));
-    if (hook->command)
-        cap(config, "pre_stop", "timeout", &hook->timeout,
+    cap(config, SECTION_MAIN, "delay", &config->delay,
+        config->grace - timeline_delay_margin(config));
+    if (pre_stop->command)
+        cap(config, SECTION_HOOKS + HOOK_PRE_STOP, "timeout", &pre_stop->timeout,
             timeline_pre_stop_cutoff(config, config->grace) - config->delay);
-}
 
-static void fit_sequence(struct config *config)
-{
     millis time = config->delay;
 
-    for (int i = 1; i < config->stop_signal.count; i++) {
-        millis *wait = &config->stop_signal.steps[i].wait;
-
-        cap(config, "main", "stop_signal", wait,
-            timeline_signal_time(config, &config->stop_signal, i, time, config->grace) - time);
-        time += *wait;
-    }
+    for (int i = 1; i < sequence->count; time += sequence->steps[i++].wait)
+        cap(config, SECTION_MAIN, "stop_signal", &sequence->steps[i].wait,
+            timeline_signal_time(config, sequence, i, time, config->grace) - time);
+    /* The sidecars keep half of the reserve, which can leave too little to start a program in. */
+    if (config->hooks[HOOK_POST_STOP].command && config->sidecar_count &&
+        post_stop < 2 * FINAL_MARGIN)
+        WARN(main_origin(config, "reserve"), "post_stop may get only %s: raise reserve",
+             duration_text(post_stop).text);
 }
 
 void timeline_fit(struct config *config)
@@ -179,11 +159,8 @@ void timeline_fit(struct config *config)
         config->quiet = config->platform->quiet;
     fit_grace(config);
     if (config->sweep == DERIVED)
-        config->sweep = standard_sweep(config);
-    cap(config, "main", "sweep", &config->sweep, longest_sweep(config));
-    if (config->grace != NEVER) {
-        fit_before_signal(config);
-        fit_sequence(config);
-        check_post_stop(config);
-    }
+        config->sweep = sweep_length(config);
+    cap(config, SECTION_MAIN, "sweep", &config->sweep, longest_sweep(config));
+    if (config->grace != NEVER)
+        fit_in_grace(config);
 }

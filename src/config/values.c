@@ -1,6 +1,6 @@
 #include "config/values.h"
 
-#include "config/names.h"
+#include "config/text.h"
 
 #include <ctype.h>
 #include <signal.h>
@@ -8,7 +8,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define BLANKS " \t"
 #define DAY (24 * HOUR)
 #define LONGEST_DURATION (3650 * DAY)
 #define LARGEST_SIZE ((int64_t)1 << 56)

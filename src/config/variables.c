@@ -27,6 +27,26 @@ size_t variables_count(char *const *environment)
     return length;
 }
 
+char **variables_copy(char **to, char *const *from)
+{
+    to[variables_count(from)] = NULL;
+    return from ? memcpy(to, from, variables_count(from) * sizeof *to) : to;
+}
+
+bool variables_put(char **environment, size_t most, char *entry)
+{
+    size_t at = 0;
+
+    while (environment[at] && strncmp(environment[at], entry, strcspn(entry, "=") + 1) != 0)
+        at++;
+    if (at == most)
+        return false;
+    if (!environment[at])
+        environment[at + 1] = NULL;
+    environment[at] = entry;
+    return true;
+}
+
 bool variable_is_for_children(const char *entry)
 {
     static const char *const names[] = {

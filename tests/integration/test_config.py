@@ -214,3 +214,9 @@ def test_a_shared_prefix_does_not_make_a_name_near(shipped):
         "warning: LASTCALL_URL: unknown variable"
     ]
     assert shipped("--foo").after("lastcall: --foo: ") == "unknown option"
+
+
+def test_32_labels_fit_beside_the_platform_s(shipped):
+    labels = " ".join(f"n{number}=1" for number in range(32))
+    run = shipped("--platform=fly", "--log-labels", labels, "true")
+    assert run.wait() == 0 and len(run.event("started")["labels"]) == 33

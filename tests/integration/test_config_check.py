@@ -200,3 +200,18 @@ def test_no_control_character_reaches_the_terminal(shipped):
         run.wait()
         text = "".join(run.lines)
         assert "\\x1b" in text and "\x1b" not in text and "\x9b" not in text
+
+
+@pytest.mark.parametrize("words", [["--grace=\x1b[2J", "true"], ["--ctl", "status"]])
+def test_nor_does_one_in_a_usage_error_or_an_error_of_ctl(shipped, words):
+    run = shipped(*words, ini="delay = \x1b[2J")
+    assert run.wait() == 125 and "\\x1b[2J" in run.lines[0] and "\x1b" not in run.lines[0]
+
+
+def test_a_trial_leaves_what_is_in_a_pipe(shipped, tmp_path):
+    os.mkfifo(tmp_path / "env")
+    with open(tmp_path / "env", "r+b", buffering=0) as pipe:
+        pipe.write(b"A=1\n")
+        assert shipped("--check", "--env-file=env", "true").wait() == 0
+        pipe.write(b"B=2\n")
+        assert pipe.read(100) == b"A=1\nB=2\n"

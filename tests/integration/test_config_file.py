@@ -90,6 +90,7 @@ MISTAKES = [
     ('command = ["node", "worker.js"]', "Dockerfile's"),
     ("[pre_stpo]", "unknown section [pre_stpo]; the nearest is [pre_stop]"),
     ("[log", "no closing ]"),
+    ("[log ;x]", "no closing ]"),
     ("[log] level = debug", "only a comment may follow"),
     ("[" + "x" * 60 + "]", "longer than 49 bytes"),
     ("[sidecar]", "needs a name"),

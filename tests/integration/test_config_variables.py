@@ -74,6 +74,7 @@ def test_each_copy_may_have_a_port_of_its_own(shipped):
 )
 def test_no_message_holds_what_may_be_secret(shipped, ini, status):
     checked = shipped("--check", "true", ini=ini, env={"TOKEN": "SECRET"})
+    checked.wait()  # The next start writes the file again.
     started = shipped("true", ini=ini, env={"TOKEN": "SECRET"})
     started.wait()
     assert checked.wait() == status and checked.lines and started.events

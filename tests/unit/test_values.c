@@ -1,4 +1,4 @@
-#include "config/names.h"
+#include "config/text.h"
 #include "config/values.h"
 #include "system/proc_parse.h"
 #include "unit.h"
