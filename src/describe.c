@@ -260,7 +260,11 @@ static void describe_quiet(const struct config *config, millis told)
            config->quiet ? duration_text(config->quiet).text : "");
     if (config->grace == NEVER || told >= last)
         return;
-    moment("by", millis_min(told + (config->quiet ? (config->grace - told) / 2 : SECOND), last),
+
+    millis patience =
+        config->quiet ? millis_max((config->grace - told) / 2, config->quiet) : SECOND;
+
+    moment("by", millis_min(told + patience, last),
            "a server is told even if requests keep arriving", "");
     moment("by", last, "a server is told even with a request in flight", "");
 }

@@ -118,6 +118,7 @@ def test_a_running_checkpoint_holds_the_signal(shipped, words, told):
     [
         ("", ["then a", "by 1s", "by 7s"]),
         ("--scope=auto --platform=kubernetes --delay=5s", ["then a", "by 17s", "by 27s"]),
+        ("--quiet=6s", ["then a", "by 6s", "by 7s"]),
         ("--scope=auto --quiet=off", []),
         ("--scope=group --quiet=3s", []),
     ],
