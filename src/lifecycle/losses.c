@@ -9,6 +9,9 @@
 /* A process that ends this soon after its signal has not stopped to finish anything. */
 #define ABRUPTLY ((millis)150)
 
+/* A signal that drops requests has done so by then. */
+#define DROPPING_TAKES ((millis)700)
+
 enum { MOST_FOLLOWED = 64 };
 
 /* /proc may hide it. */
@@ -31,17 +34,25 @@ static void note_dropped(struct run *run, const struct member *server, const cha
                  server->history.owner->drain.scope == SCOPE_AUTO ? "quiet and window" : "scope");
 }
 
+/* From the youngest back, so that in a large tree it is the workers that are followed. */
 void losses_look(struct run *run)
 {
-    EACH_MEMBER (member, run->looks.latest) {
+    const struct snapshot *snapshot = run->looks.latest;
+
+    for (size_t i = snapshot->descendant_count; i-- > 0;) {
+        struct member *member = snapshot->descendants[i];
         struct history *history = &member->history;
 
         run->problems->main_had_workers |= member->owner == run->main &&
                                            (history->role == WORKER || history->role == MANAGER) &&
-                                           member->is.session != run->looks.latest->pre_stop;
+                                           member->is.session != snapshot->pre_stop;
         history->ran_another = member->first_child && member->verdict.why != WHY_SWEEP;
         if (member->verdict.why == WHY_DEADLINE && history->in_flight)
             note_dropped(run, member, "was killed");
+        if (history->in_flight < history->at_risk)
+            note_dropped(run, member, "was told to stop");
+        if (snapshot->now > history->told_at + DROPPING_TAKES)
+            history->at_risk = 0;
         /* A parent that is awake will reap it before lastcall has seen how it ended. */
         if (member->stopping && member->parent && !history->follower && !history->is_clean_up &&
             history->role != IDLER && history->role != LAUNCHER && stop_requested(run) &&
@@ -94,9 +105,9 @@ void losses_note_signal(struct run *run, struct member *member)
     bool cuts_clients_off = program && program->idle_title && signal == program->follow_up &&
                             !member->clients_idle && !member->keeper && !member->is.forked;
 
-    if (cuts_clients_off ||
-        (history->in_flight && (signal == SIGKILL || is_ungraceful || member_has(member, DROPS))))
+    if (cuts_clients_off || (history->in_flight && signal == SIGKILL))
         note_dropped(run, member, "was told to stop");
+    history->at_risk = is_ungraceful || member_has(member, DROPS) ? history->in_flight : 0;
     /* What turns up after the sweep is not spared either, and has even less time. */
     if (member->verdict.why == WHY_SWEEP ||
         (owner->drain.sweep == SWEEP_DONE && history->is_clean_up))
@@ -181,8 +192,7 @@ static bool is_spent_provider(const struct member *member, int signal)
            (history->ends.listens || !history->had_handler || (signal && signal != SIGPIPE));
 }
 
-/* What its keeper does with a fork or a helper is the keeper's business, short of killing a worker.
- */
+/* How a keeper ends its forks and helpers is its own business, unless it resorts to SIGKILL. */
 static void judge_work(struct run *run, const struct member *member, int status)
 {
     const struct history *history = &member->history;
@@ -192,10 +202,12 @@ static void judge_work(struct run *run, const struct member *member, int status)
 
     if (!holds_work(member) || history->is_clean_up ||
         status_set_has(&run->config->success_codes, code) || is_spent_provider(member, signal) ||
-        (history->was_kept && member->is.forked && !history->by_lastcall))
+        (history->was_kept && member->is.forked && !history->by_lastcall && signal != SIGKILL))
         return;
     if (is_crash(status)) {
-        if (member->parent && member_catches(member, SIGTERM))
+        /* A helper with no handler, or a fork that ignores SIGTERM, is meant to be killed. */
+        if (member_catches(member, SIGTERM) ||
+            (member->is.forked && history->was_kept && !(member->is.ignored & signal_bit(SIGTERM))))
             note_crash(run, history->owner, false, status);
         note_failure(run, code);
     } else if (signal && history->swept) {
@@ -253,7 +265,7 @@ static void judge(struct run *run, struct member *member, int seen_status)
     if (!history->owner->role->workload ||
         (member->is.state == UNSEEN && (status == STATUS_UNKNOWN || WIFSIGNALED(status))))
         return;
-    if ((history->in_flight && died) || (history->slow && abrupt))
+    if ((history->in_flight && died) || (history->slow && abrupt) || history->at_risk)
         note_dropped(run, member, "ended");
     run->problems->cut_between_jobs |=
         history->role == JOB && !history->round && !history->was_kept && member->parent &&
@@ -301,13 +313,16 @@ static void judge_main(struct run *run, const struct member *seen, int status)
     /* One that runs on may pass on the end of a launcher below it. Python has that negated. */
     bool passed_on = launched && !by_itself && !member_has(seen, SHELL) &&
                      (code == 128 + SIGTERM || code == 256 - SIGTERM);
+    /* Ruby turns the signal into an exception, so rake dies of it with the status 1. */
+    bool gave_way = launched && seen->history.by_lastcall && member_has(seen, HOLLOW) &&
+                    seen->history.ran_another;
 
     if ((launched || kept_open) && (seen->history.by_lastcall || passed_on) &&
         main->drain.scope == SCOPE_AUTO && !is_crash(status) &&
         (!is_failure(run, main, code) || !member_has(seen, SHELL)))
         run->problems->main_only_launched =
             run->problems->first_failure || !run->problems->cut_between_jobs;
-    else if (main->start.state != START_FAILED && !is_crash(status) &&
+    else if (main->start.state != START_FAILED && !is_crash(status) && !gave_way &&
              !(launched && run->problems->first_failure) &&
              (by_itself ? code && !status_set_has(&run->config->success_codes, code)
                         : WIFEXITED(status) && is_failure(run, main, code)))

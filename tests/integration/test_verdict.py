@@ -133,3 +133,20 @@ def test_no_problem_is_dropped_in_silence(reader, count, named):
     problems = run.event("shutdown_complete")["problems"]
     assert len({f"no_handler:{name}" for name in names} & set(problems)) == named
     assert problems[named:] == ["more"] * (count > named)
+
+
+def test_a_fork_that_its_parent_kills_for_taking_too_long(shipped, tmp_path):
+    """As gunicorn does at its own time limit, before it exits with 0."""
+    (tmp_path / "pool.py").write_text(
+        "import os, signal, time\n"
+        "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])\n"
+        "if not (fork := os.fork()):\n"
+        "    os.write(1, b'worker ready\\n')\n"
+        "    time.sleep(60)\n"
+        "signal.sigtimedwait([signal.SIGTERM], 60)\n"
+        "os.kill(fork, signal.SIGKILL)\n"
+    )
+    run = shipped(PYTHON, "pool.py")
+    run.said("worker ready")
+    run.stop()
+    assert "SIGKILL" in last(run, "workload_killed")

@@ -53,11 +53,6 @@ class Announced(Idle):
         run.until(lambda: any("started" in line for line in run.lines), "the daemon")
 
 
-class ToldOnce(Job):
-    def saved(self):
-        return super().saved() and "told twice" not in self.trial.run.lines
-
-
 class Unheard(Job):
     """The output goes elsewhere, so the jobs keep a journal of what they have managed to print."""
 

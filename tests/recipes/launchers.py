@@ -5,7 +5,6 @@ from clients import (
     IdleClient,
     OnDisplay,
     PostgresOutside,
-    ToldOnce,
     TwoCarried,
     Unheard,
 )
@@ -38,7 +37,7 @@ LAUNCHERS = [
 PARENTS = [
     W("Python launcher that exits", f"python3 parents.py exits {SAVER}"),
     W("parent forwards after 0.4 s", f"python3 parents.py forwards_late {SAVER}"),
-    W("chain of 300 scripts", f"sh chain.sh 300 {SAVER}", client=ToldOnce),
+    W("chain of 300 scripts", f"sh chain.sh 300 {SAVER}"),
     W("chain of 300 tinis", "tini-static -s -- " * 300 + SAVER, "tini-static", **SUBREAPER),
     W("scheduler waits for sh -c", f"python3 parents.py scheduler sh -c '{SAVER}; true'", age=2.5),
 ]

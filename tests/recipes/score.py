@@ -1,7 +1,8 @@
 """Stops each workload under each init, and prints the verdicts. `make score` runs this.
 
 saved   the work ended, and everything exited before the sweep
-late    the work ended, but the stop needed the sweep or SIGKILL, or new work was begun
+late    the work ended, but the stop needed the sweep or SIGKILL, new work was begun,
+        or a script was told twice
 lost    the work was cut short
 lost!   lost, but lastcall's last line called the stop clean
 saved?  saved, but the last line called it unclean

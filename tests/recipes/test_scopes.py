@@ -2,7 +2,7 @@
 
 import pytest
 from clients import Checkpoint
-from trial import LOST, SAVED, TINI
+from trial import LONG, LOST, SAVED, TINI
 from workloads import PROXY, Workload
 
 GROUP = ["--scope=group"]
@@ -18,6 +18,8 @@ GROUP = ["--scope=group"]
         ("trap, Node in front", "group"),
         ("detached last upload", "group"),
         ("gunicorn behind sh -c", "group"),
+        ("uWSGI with its hook", "cascade"),
+        ("rake sh", "group"),
     ],
 )
 def test_the_work_in_flight_is_saved(trial_of, workload, scope):
@@ -39,6 +41,13 @@ def test_work_that_a_signal_to_the_group_loses_is_not_called_clean(trial_of, wor
     trial.start(GROUP)
     assert trial.stop() == LOST and trial.called_clean() is False
     assert trial.run.event("shutdown_complete")["outcome"] == "drained"
+
+
+def test_a_worker_that_its_launcher_kills_as_it_exits_is_not_called_clean(trial_of):
+    """runuser gives its child two seconds."""
+    trial = trial_of("runuser")
+    trial.start(["--scope=cascade"])
+    assert trial.stop(LONG) == LOST and trial.called_clean() is False
 
 
 def test_a_checkpoint_gets_through_a_proxy_that_is_a_sidecar(trial_of):

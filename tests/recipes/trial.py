@@ -20,7 +20,7 @@ from harness import PATIENCE, STATIC, Run, eventually, free_port
 from sandboxes import Sandbox, why_not_gvisor
 
 SAVED = "saved"  # the work ended, and everything exited before the sweep
-LATE = "late"  # the work ended, but the stop needed the sweep or SIGKILL
+LATE = "late"  # the work ended, but the stop needed the sweep or SIGKILL, or was disorderly
 LOST = "lost"
 
 # How many seconds the work needs. The long one outlasts half of the drain.
@@ -207,7 +207,8 @@ class Trial(contextlib.ExitStack):
             return LOST  # the last line is part of the output
         if self.client.count < self.run.lines.count("working") == self.run.lines.count("saved"):
             return LATE  # it took new jobs, and finished them
-        return LOST if not self.client.saved() else SAVED if in_time and not self.swept() else LATE
+        orderly = in_time and not self.swept() and "told twice" not in self.run.lines
+        return LOST if not self.client.saved() else SAVED if orderly else LATE
 
     def swept(self):
         """Whether the stop needed the sweep, or SIGKILL."""

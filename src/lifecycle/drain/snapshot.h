@@ -65,6 +65,7 @@ struct history {
     bool was_kept, was_fed, ran_another, may_hear_twice, judged;
     int follower;        /* the descriptor that will give its status, or 0 */
     int in_flight, slow; /* a server's requests, and those of them that have taken a while */
+    int at_risk;         /* how many it had when it got a signal that may drop them */
 };
 
 struct group {
