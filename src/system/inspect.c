@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { LARGEST_PIPE = 1024 * 1024 };
+enum { LARGEST_PIPE = 1024 * 1024, COST_OF_FDINFO = 4 };
 
 const char *inspect_handling(pid_t pid, int signal)
 {
@@ -83,19 +83,11 @@ void inspect_program(pid_t pid, char *path, size_t size)
     snprintf(path, size, "%s", link.target);
 }
 
-struct listing {
-    pid_t pid;
-    bool sockets_only;
-    descriptor_visitor *visit;
-    void *context;
-    bool has_input;
-};
-
 /*
  * Neither stat, which would wait for a file server, nor the link's mode, which gVisor does not
  * keep. The master of a terminal reads what is written to the terminal of its index.
  */
-static bool classify(pid_t pid, char *target, struct descriptor *descriptor)
+static bool classify(struct listing *listing, char *target, struct descriptor *descriptor)
 {
     uint64_t inode = descriptor->is_pipe ? strtoull(target + strlen("pipe:["), NULL, 10) : 0;
     int inherited = descriptors_which_standard(inode);
@@ -107,7 +99,8 @@ static bool classify(pid_t pid, char *target, struct descriptor *descriptor)
         (inherited > 0 && descriptor->fd > 0 && descriptor->fd <= STDERR_FILENO) ||
         (*target != '/' && !descriptor->is_pipe))
         return false;
-    kernel_read(info, sizeof info, "/proc/%d/fdinfo/%d", pid, descriptor->fd);
+    listing->allowance -= COST_OF_FDINFO;
+    kernel_read(info, sizeof info, "/proc/%d/fdinfo/%d", listing->pid, descriptor->fd);
     proc_parse_field(info, "flags", 8, &flags);
     flags &= O_RDONLY | O_WRONLY | O_RDWR;
     if (proc_parse_field(info, "tty-index", 10, &index)) {
@@ -130,6 +123,8 @@ static bool list_one(void *context, int fd)
     struct descriptor descriptor = {.fd = fd, .kind = IS_SOCKET};
     struct link link;
 
+    if (--listing->allowance < 0)
+        return false;
     snprintf(link.path, sizeof link.path, "/proc/%d/fd/%d", listing->pid, fd);
     read_link(&link);
     if (!*link.target)
@@ -138,7 +133,7 @@ static bool list_one(void *context, int fd)
     descriptor.is_pipe = strncmp(link.target, "pipe:[", strlen("pipe:[")) == 0;
     if (strncmp(link.target, "socket:[", strlen("socket:[")) == 0)
         descriptor.id = strtoull(link.target + strlen("socket:["), NULL, 10);
-    else if (listing->sockets_only || !classify(listing->pid, link.target, &descriptor))
+    else if (listing->sockets_only || !classify(listing, link.target, &descriptor))
         return true;
     listing->visit(listing->context, &descriptor);
     errno = 0;
@@ -153,12 +148,9 @@ static void list_all(void *context)
     kernel_each_entry(directory, list_one, context);
 }
 
-bool inspect_descriptors(pid_t pid, bool sockets_only, descriptor_visitor *visit, void *context)
+void inspect_descriptors(struct listing *listing)
 {
-    struct listing listing = {pid, sockets_only, visit, context};
-
-    process_ask_as_owner(pid, list_all, &listing);
-    return listing.has_input;
+    process_ask_as_owner(listing->pid, list_all, listing);
 }
 
 struct opening {

@@ -37,13 +37,18 @@ struct descriptor {
     bool is_pipe;
 };
 
-typedef void descriptor_visitor(void *context, const struct descriptor *descriptor);
-
-/*
- * Leaves out the streams that lastcall has handed down, and with `sockets_only` all but sockets.
- * Returns whether it has a standard input.
+/* A walk over the descriptors of one process. It leaves out the streams that lastcall handed down.
  */
-bool inspect_descriptors(pid_t pid, bool sockets_only, descriptor_visitor *visit, void *context);
+struct listing {
+    pid_t pid;
+    bool sockets_only;
+    void (*visit)(void *context, const struct descriptor *descriptor);
+    void *context;
+    int allowance; /* what it may yet cost, in readings of one link. It ends when that is spent */
+    bool has_input;
+};
+
+void inspect_descriptors(struct listing *listing);
 
 /* Whether the pipe that is its standard input has anything in it. */
 bool inspect_unread(pid_t pid);

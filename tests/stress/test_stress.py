@@ -45,6 +45,16 @@ def test_the_main_process_exits_together_with_hundreds_of_orphans(lastcall):
     assert_in_time(run, 7)
 
 
+def test_a_crowd_with_a_million_descriptors(shipped):
+    """Each fork has all of its parent's, and to read them all would take many seconds."""
+    opening = 'for fd in $(seq 10 1009); do eval "exec $fd</etc/passwd"; done; exec "$@"'
+    run = shipped("bash", "-c", opening, "-", *child(f"1000 {{ say ready hang }} {WORKER} tell TERM"))
+    run.said("ready", times=1001)
+    run.signal("TERM")
+    assert_in_time(run, 0)
+    assert "saved" in run.lines
+
+
 def test_a_storm_of_50000_signals(lastcall):
     run = lastcall("-v", *child(f"ignore RTMIN ignore HUP {WORKER}"))
     run.said("ready")

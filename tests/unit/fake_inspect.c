@@ -62,11 +62,6 @@ void inspect_program(pid_t pid, char *path, size_t size)
     snprintf(path, size, "/bin/%s", process ? process->is.name : "");
 }
 
-struct listing {
-    descriptor_visitor *visit;
-    void *context;
-};
-
 static void list_socket(void *context, uint32_t inode)
 {
     const struct listing *listing = context;
@@ -83,29 +78,28 @@ static void list_pipe(const struct listing *listing, const struct fake_process *
     listing->visit(listing->context, &(struct descriptor){id, fd, kind, true});
 }
 
-bool inspect_descriptors(pid_t pid, bool sockets_only, descriptor_visitor *visit, void *context)
+void inspect_descriptors(struct listing *listing)
 {
-    const struct fake_process *process = shown(pid);
-    struct listing listing = {visit, context};
+    const struct fake_process *process = shown(listing->pid);
 
     if (!process || process->is.dead)
-        return false;
-    network_each_socket(process, list_socket, &listing);
-    if (sockets_only || process->starting)
-        return true;
+        return;
+    listing->has_input = true;
+    network_each_socket(process, list_socket, listing);
+    if (listing->sockets_only || process->starting)
+        return;
     if (process->writer)
-        list_pipe(&listing, process, 0, 0, READS);
+        list_pipe(listing, process, 0, 0, READS);
     else if (HAS(process, background))
-        visit(context, &(struct descriptor){.kind = READS_NULL});
+        listing->visit(listing->context, &(struct descriptor){.kind = READS_NULL});
     if (HAS(process, carried))
-        list_pipe(&listing, process, 1, 1, WRITES);
+        list_pipe(listing, process, 1, 1, WRITES);
     EACH_PRESENT (other) {
         if (other->writer == process)
-            list_pipe(&listing, other, 0, 1, WRITES);
+            list_pipe(listing, other, 0, 1, WRITES);
         if (other->parent == process && HAS(other, carried))
-            list_pipe(&listing, other, 1, 3, READS);
+            list_pipe(listing, other, 1, 3, READS);
     }
-    return true;
 }
 
 /* The last line stays in the pipe until the reader has passed it on, and exits. */

@@ -48,7 +48,7 @@ void observe_prune(struct run *run);
 struct sockets examine(struct run *run, struct snapshot *snapshot);
 
 /* needs.c. The first returns how much it had to read. The other two hold for the latest reading. */
-size_t needs_find(struct snapshot *snapshot, struct sockets *sockets);
+int needs_find(struct snapshot *snapshot, struct sockets *sockets);
 pid_t needs_listener(uint16_t port);
 bool needs_is_inside(const struct tcp_socket *socket);
 

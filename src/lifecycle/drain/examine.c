@@ -148,8 +148,7 @@ struct sockets examine(struct run *run, struct snapshot *snapshot)
         any_server |= member->history.ends.serves;
     }
     if (!snapshot->needs || ((changed || undecided) && snapshot->now >= run->looks.next_reading))
-        run->looks.next_reading =
-            snapshot->now + (millis)needs_find(snapshot, &sockets) / DESCRIPTORS_A_MS;
+        run->looks.next_reading = snapshot->now + needs_find(snapshot, &sockets) / DESCRIPTORS_A_MS;
     if (any_server && !sockets.all)
         sockets = sockets_read();
     EACH_STOPPING (member, snapshot)

@@ -4,7 +4,10 @@
 
 #include <string.h>
 
-/* Descriptors are read from the top of the tree down, so a crowd's leaves go without. */
+/*
+ * A reading must not hold up the deadline, so it is bounded in processes and in descriptors. It
+ * goes from the top of the tree down, so a crowd's leaves go without.
+ */
 enum { MOST_READ = 1024, MOST_ENDS = 65536, CHAINS = 2039 };
 
 /* Each is in the chain that its id chooses. */
@@ -27,7 +30,7 @@ static void take_descriptor(void *holder, const struct descriptor *descriptor)
 
     its->null_input |= descriptor->kind == READS_NULL;
     its->piped_input |= descriptor->kind == READS && descriptor->is_pipe && descriptor->fd == 0;
-    if (descriptor->kind <= IS_SOCKET && end_count < MOST_ENDS) {
+    if (descriptor->kind <= IS_SOCKET) {
         ends[end_count] = (struct end){*descriptor, holder, chains[descriptor->id % CHAINS]};
         chains[descriptor->id % CHAINS] = &ends[end_count++];
     }
@@ -186,9 +189,9 @@ static void join_sockets(const struct snapshot *snapshot, const struct sockets *
 }
 
 /* The sockets are listed first, so that none is there whose holder has not been seen. */
-size_t needs_find(struct snapshot *snapshot, struct sockets *sockets)
+int needs_find(struct snapshot *snapshot, struct sockets *sockets)
 {
-    size_t read = 0;
+    int read = 0, allowance = MOST_ENDS;
     bool any_socket = false;
 
     if (any_listener && !snapshot->needs) {
@@ -202,13 +205,15 @@ size_t needs_find(struct snapshot *snapshot, struct sockets *sockets)
     end_count = need_count = 0;
     EACH_STOPPING (member, snapshot) {
         bool is_alone = snapshot->descendant_count == 1 && member_leads(member);
+        struct listing listing = {member->is.pid, is_alone, take_descriptor, member, allowance};
 
-        if (member->is.state == UNSEEN || read == MOST_READ)
+        if (member->is.state == UNSEEN || read == MOST_READ || allowance <= 0)
             continue;
         read++;
+        inspect_descriptors(&listing);
+        allowance = listing.allowance;
         /* A filter such as sort closes its input before it writes the last of its output. */
-        if (!inspect_descriptors(member->is.pid, is_alone, take_descriptor, member))
-            member->history.ends.piped_input |= member->is.state != 'S';
+        member->history.ends.piped_input |= !listing.has_input && member->is.state != 'S';
     }
     for (const struct end *end = ends; end < ends + end_count; end++) {
         any_socket |= end->is.kind == IS_SOCKET;
@@ -223,5 +228,5 @@ size_t needs_find(struct snapshot *snapshot, struct sockets *sockets)
         join_sockets(snapshot, sockets);
     snapshot->needs = needs;
     snapshot->need_count = need_count;
-    return end_count + (read < 32 ? 0 : 4 * read);
+    return MOST_ENDS - allowance + (read < 32 ? 0 : 4 * read);
 }

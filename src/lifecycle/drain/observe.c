@@ -152,7 +152,8 @@ static void find_our_readers(const struct run *run, struct snapshot *snapshot)
         const struct member *member = snapshot->descendants[i];
 
         if (member->history.first_look == snapshot->look && member->is.group == process_group(0))
-            inspect_descriptors(member->is.pid, false, note_reader, member->root);
+            inspect_descriptors(
+                &(struct listing){member->is.pid, false, note_reader, member->root, 1024});
     }
 }
 
