@@ -22,9 +22,7 @@ static const char *program_of(const struct member *member)
 
 static const char *name_of(const struct member *member)
 {
-    const struct child *owner = member->history.owner;
-
-    return member->is.pid == owner->session ? owner->name : program_of(member);
+    return member->history.leads ? member->history.owner->name : program_of(member);
 }
 
 static void note_dropped(struct run *run, const struct member *server, const char *how)
@@ -46,6 +44,7 @@ void losses_look(struct run *run)
         run->problems->main_had_workers |= member->owner == run->main &&
                                            (history->role == WORKER || history->role == MANAGER) &&
                                            member->is.session != snapshot->pre_stop;
+        history->leads |= member->owner && member_leads(member);
         history->ran_another = member->first_child && member->verdict.why != WHY_SWEEP;
         if (member->verdict.why == WHY_DEADLINE && history->in_flight)
             note_dropped(run, member, "was killed");
@@ -268,8 +267,8 @@ static void judge(struct run *run, struct member *member, int seen_status)
     if ((history->in_flight && died) || (history->slow && abrupt) || history->at_risk)
         note_dropped(run, member, "ended");
     run->problems->cut_between_jobs |=
-        history->role == JOB && !history->round && !history->was_kept && member->parent &&
-        !member_heeds(member->parent) && member->parent->history.role == LAUNCHER;
+        history->role == JOB && !history->round && !history->was_kept && !history->is_filter &&
+        member->parent && !member_heeds(member->parent) && member->parent->history.role == LAUNCHER;
     judge_work(run, member, status);
 }
 

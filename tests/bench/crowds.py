@@ -69,16 +69,19 @@ def scale():
 
 
 def chain():
-    """Each link only waits for the next, so the stop has to wake them one by one."""
+    """Each link only waits for the next, so the stop has to wake them one by one.
+
+    The links are programs. In a chain of mere forks the kernel's own work for an exit grows with
+    the depth, under any init.
+    """
 
     def took(links):
-        script = "{ " * links + "say ready hang" + " } wait" * links
-        run = Run([STATIC, "--grace=50s", *child(script)])
+        run = Run([STATIC, "--grace=50s", *["flock", "-s", "/"] * links, *child("say ready hang")])
         run.said("ready")
         run.settle()
         run.stop()
         return run.event("shutdown_complete", outcome="drained")["elapsed_ms"]
 
     short, long = (statistics.median(took(links) for _ in range(3)) for links in (250, 1000))
-    print("\nThe stop of a chain of processes (ms): median of 3")
+    print("\nThe stop of a chain of launchers (ms): median of 3")
     verdict(f"250: {short}, 1,000: {long}", "linear (at most 8 times)", long <= 8 * short)

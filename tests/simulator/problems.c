@@ -37,7 +37,7 @@ static struct ground swept(void)
     for (const struct fake_process *at = world.all; at < world.all + world.count; at++) {
         const struct notes *its = notes_of(at);
 
-        ground.must |= its->cut_off_by_sweep;
+        ground.must |= its->cut_off_by_sweep && (at->reaped || !fake.hides_handlers);
         ground.may |= its->maybe_swept && (at->is.dead || !in_sight(at));
     }
     return ground;
@@ -94,6 +94,9 @@ static struct ground crashed(enum part part, int index)
         const struct notes *its = notes_of(at);
         bool own = its->part == part && its->index == index;
 
+        /* A failure of /proc makes lastcall forget whom it has killed. */
+        ground.may |=
+            part == MAIN && at->reaped && at->status == SIGKILL && !in_sight(at) && HAS(at, dying);
         if (!at->is.dead || at->ended < facts.began.earliest ||
             (at->status != SIGSEGV &&
              (at->status != SIGKILL ||

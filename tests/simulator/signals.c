@@ -361,6 +361,9 @@ void check_signal(const struct entry *entry)
             check_telling_helper(process, signal);
         check_once(entry);
         note_sweep(entry, standing);
+    } else {
+        /* A SIGKILL to its group may have reached it unseen. */
+        its->maybe_swept |= its->shaded;
     }
     if ((signal == SIGTERM || signal == SIGINT || signal == SIGQUIT) &&
         (signal != facts.reading || (process == the_main_process() && signal != SIGQUIT))) {

@@ -21,7 +21,7 @@ static bool is_ready(int index)
     if (program->once)
         return runs->succeeded;
     if (program->every != NEVER ||
-        (program->on_exit == IS_IGNORED && runs->tries && !lives(runs->latest)))
+        (program->on_exit == IS_IGNORED && runs->tries && (!lives(runs->latest) || facts.running)))
         return true;
     for (const struct fake_process *at = world.all; at < world.all + world.count; at++)
         if (at->founder == at && notes_of(at)->part >= SIDECAR && notes_of(at)->part != PROBE &&

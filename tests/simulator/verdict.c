@@ -167,9 +167,9 @@ bool may_be_the_result(int code)
 
     const struct notes *its = notes_of(main);
     int own = main->reaped ? code_of(main) : 128 + SIGKILL;
-    bool may_have_launched =
-        drawn.main.scope == AUTO && (its->ever_told || own == 128 + SIGTERM) &&
-        (its->first_fork != NEVER || is_called(main, "sh") || is_called(main, "sleep"));
+    bool may_have_launched = drawn.main.scope == AUTO && (its->ever_told || own == 128 + SIGTERM) &&
+                             (its->first_fork != NEVER || is_called(main, "sh") ||
+                              is_called(main, "sleep") || is_called(main, "cron"));
     bool only_launched = holds_no_work(main) && its->is_launcher && main->reaped &&
                          died_of_a_stop_signal(main) && !its->heard && its->ever_told;
 

@@ -55,7 +55,10 @@ class Sandbox(Run):
 
     def states(self):
         """The letter of each process's state, by its pid, for all that are below PID 1."""
-        stats = self.control("exec", "/bin/sh", "-c", "cat /proc/[0-9]*/stat 2>/dev/null; :")
+        try:
+            stats = self.control("exec", "/bin/sh", "-c", "cat /proc/[0-9]*/stat 2>/dev/null; :")
+        except subprocess.CalledProcessError:
+            return {}  # the sandbox is still starting
         rows = [(x.split()[0], *x.rpartition(") ")[2].split()) for x in stats.decode().splitlines()]
         return {pid: state for pid, state, parent, *_ in rows if parent != "0"}
 

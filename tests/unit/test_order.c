@@ -186,6 +186,54 @@ TEST(a_kill_in_the_sequence_reaches_one_that_was_left_to_its_parent)
     assert_told("worker", SIGKILL, STOP + 100);
 }
 
+TEST(a_manager_that_starts_another_program_is_not_told_again_before_the_sweep)
+{
+    starts("main", "worker term=650 once waits fork");
+    stop("command = main term=300 forwards=5 waits execs=10200");
+    assert_int_equal(signal_count("worker", SIGTERM), 1);
+    assert_int_equal(status_of("worker"), 0);
+}
+
+TEST(a_fork_that_its_manager_told_before_both_started_other_programs_hears_once)
+{
+    starts("main", "inner as=sh term=27 once forwards=0 waits reexecs joins=300 fork");
+    starts("main", "worker term=2760 once fork");
+    stop("command = main term=0 once forwards=12 waits reexecs");
+    assert_int_equal(signal_count("worker", SIGTERM), 1);
+    assert_int_equal(status_of("worker"), 0);
+}
+
+TEST(the_sweep_spares_one_that_was_told_through_two_parents)
+{
+    starts("main", "outer as=su term=8500 once forwards=30 background");
+    starts("outer", "worker term=8400 once fork execs=10002");
+    stop("command = main as=sh term=0 forwards=1 waits");
+    assert_int_equal(signal_count("worker", SIGTERM), 1);
+    assert_int_equal(status_of("worker"), 0);
+}
+
+TEST(what_leaves_a_sidecar_s_group_after_its_signal_is_not_told_again)
+{
+    starts("proxy", "helper deaf session=10002 life=10500");
+    starts("helper", "store term=400 once");
+    stop("command = main\n[sidecar proxy]\ncommand = proxy term=50\nscope = group");
+    assert_int_equal(signal_count("store", SIGTERM), 1);
+}
+
+TEST(a_hook_that_succeeded_while_lastcall_was_frozen_has_not_failed)
+{
+    fake_freeze(STOP + 10, 9500);
+    stop("command = main deaf\n[pre_stop]\ncommand = hook life=50\nwait = no");
+    assert_problems("\"workload_killed\"");
+}
+
+TEST(a_filter_that_was_started_late_is_no_step_of_its_script)
+{
+    starts("main", "worker term=300");
+    fake_fork(STOP - 100, "main", "tee follows pipe=10");
+    assert_int_equal(stop("command = main as=sh launches"), 0);
+}
+
 #define CASE(name) cmocka_unit_test_setup(name, reset)
 
 RUN_TESTS(CASE(a_launcher_is_frozen_until_its_worker_has_gone), CASE(a_loop_begins_no_new_job),
@@ -202,4 +250,10 @@ RUN_TESTS(CASE(a_launcher_is_frozen_until_its_worker_has_gone), CASE(a_loop_begi
           CASE(a_launcher_exits_with_the_failure_of_its_worker),
           CASE(a_worker_without_a_handler_is_a_loss),
           CASE(a_known_program_is_recognised_once_it_has_its_handlers),
-          CASE(a_kill_in_the_sequence_reaches_one_that_was_left_to_its_parent))
+          CASE(a_kill_in_the_sequence_reaches_one_that_was_left_to_its_parent),
+          CASE(a_manager_that_starts_another_program_is_not_told_again_before_the_sweep),
+          CASE(a_fork_that_its_manager_told_before_both_started_other_programs_hears_once),
+          CASE(the_sweep_spares_one_that_was_told_through_two_parents),
+          CASE(what_leaves_a_sidecar_s_group_after_its_signal_is_not_told_again),
+          CASE(a_hook_that_succeeded_while_lastcall_was_frozen_has_not_failed),
+          CASE(a_filter_that_was_started_late_is_no_step_of_its_script))

@@ -55,8 +55,13 @@ static void gather_groups(struct snapshot *snapshot, const struct snapshot *prev
 
         group->born = NEVER;
         if (old)
-            *group = (struct group){old->id,      old->first_look, old->round,     old->told_look,
-                                    old->told_at, old->born,       old->last_owner};
+            *group = (struct group){old->id,
+                                    old->first_look,
+                                    old->round,
+                                    old->told_look,
+                                    old->told_at,
+                                    old->born,
+                                    old->foreign ? NULL : old->owner};
     }
 }
 
@@ -149,14 +154,13 @@ void snapshot_assign(struct snapshot *snapshot, struct child *children, const st
 
         if (member->root->history.reads_our_output)
             continue;
-        group->last_owner = member->history.owner;
+        group->foreign |= group->owner && group->owner != member->history.owner;
+        group->owner = member->history.owner;
         if (member->history.abandoned || (member->is.dead && member->parent))
             continue;
         member->owner = member->history.owner;
         member->stopping =
             member->owner->state == CHILD_STOPPING && member_in_reach(member) && !member->is.dead;
-        group->foreign |= group->owner && group->owner != member->owner;
-        group->owner = member->owner;
     }
 }
 

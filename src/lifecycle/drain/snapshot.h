@@ -62,7 +62,7 @@ struct history {
 
     /* For losses.c. */
     bool outlived_parent; /* it was seen asleep, and so not dying, once it had been adopted */
-    bool was_kept, was_fed, ran_another, may_hear_twice, judged;
+    bool leads, was_kept, was_fed, ran_another, may_hear_twice, judged;
     int follower;        /* the descriptor that will give its status, or 0 */
     int in_flight, slow; /* a server's requests, and those of them that have taken a while */
     int at_risk;         /* how many it had when it got a signal that may drop them */
@@ -75,9 +75,9 @@ struct group {
     unsigned told_look;
     millis told_at;
     millis born;              /* its oldest member, of all that were ever seen */
-    struct child *last_owner; /* of its members, when any was last seen */
+    struct child *last_owner; /* at the look before, if it had only one */
     bool foreign;             /* it holds a process that is no descendant, or has several owners */
-    const struct child *owner;
+    struct child *owner;
 
     /* Of the members within reach of a drain. */
     bool has_child, has_told, has_filter, has_starting;
