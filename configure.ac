@@ -79,8 +79,10 @@ done
 AS_IF([test $lc_static = yes], [
     STATIC_CC=$CC lc_static="yes, with $CC"
     LC_TRY_FLAGS([STATIC_TUNING], [-flto=auto -fno-pie -no-pie -fno-asynchronous-unwind-tables \
-        -ffunction-sections -fdata-sections -Wl,--gc-sections -Wl,--sort-section=alignment \
-        -Wl,-z,noseparate-code])
+        -ffunction-sections -fdata-sections -Wl,--gc-sections -Wl,-z,noseparate-code])
+    # These keep the small variables together on a few pages, apart from the large tables.
+    LC_TRY_FLAGS([STATIC_TUNING], [-Wl,--sort-section=alignment \
+        -mcmodel=medium -mlarge-data-threshold=4000])
 ], [lc_static="no (libev.a, libinih.a or a static C library is missing)"])
 CC=$lc_cc CFLAGS=$lc_cflags CPPFLAGS=$lc_cppflags LIBS=$lc_libs
 AM_CONDITIONAL([STATIC], [test "${lc_static%%,*}" = yes])
