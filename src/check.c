@@ -2,12 +2,11 @@
 #include "common/exit_status.h"
 #include "common/must_have.h"
 #include "config/command.h"
-#include "config/env_file.h"
-#include "config/variables.h"
 #include "describe.h"
 #include "startup.h"
 #include "system/program.h"
 #include "system/signals.h"
+#include "system/spawn.h"
 #include "system/user.h"
 
 #include <errno.h>
@@ -23,40 +22,33 @@ enum { PATIENCE_SECONDS = 2 };
 
 /* In memory that is shared with the child that makes the trial. */
 struct trial {
+    struct start_failure failure; /* with no status, its cause is why nothing can be said */
     struct config *config;
     const struct section *section;
     const char *key, *command;
-    bool is_program;              /* the first word of the command line, which is not expanded */
-    char unexpanded[160];         /* why the command cannot be expanded, or empty */
-    struct start_failure failure; /* with no status, its cause is why nothing can be said */
+    bool is_program;      /* the first word of the command line, which is not expanded */
+    char unexpanded[160]; /* why the command cannot be expanded, or empty */
 };
 
-static void set_if(bool wanted, const char *name)
-{
-    if (wanted)
-        setenv(name, LATER, 1);
-    else
-        unsetenv(name);
-}
-
-static void take_on_variables(const struct section *section)
+/* Those that children/launch.c will set. */
+static void name_variables(const struct section *section, char **own)
 {
     int hook = (int)section->kind - SECTION_HOOKS;
-    bool is_hook = hook >= 0 && hook < HOOK_COUNT;
-    bool after_start = is_hook && hook != HOOK_PRE_START;
 
-    set_if(true, "LASTCALL_INSTANCE");
-    set_if(is_hook, "LASTCALL_HOOK");
-    set_if(is_hook, "LASTCALL_TIME_LEFT_MS");
-    set_if(after_start, "LASTCALL_REASON");
-    set_if(after_start && hook != HOOK_POST_STOP, "LASTCALL_MAIN_PID");
-    set_if(hook == HOOK_POST_STOP, "LASTCALL_MAIN_EXIT_CODE");
-    set_if(hook == HOOK_POST_STOP, "LASTCALL_OUTCOME");
-    unsetenv("LASTCALL_INDEX");
+    *own++ = "LASTCALL_INSTANCE=" LATER;
     if (section->name && section->program->index >= 0)
-        setenv("LASTCALL_INDEX", "0", 1);
+        *own++ = "LASTCALL_INDEX=0";
     if (section->name && section->program->notify)
-        set_if(true, "NOTIFY_SOCKET");
+        *own++ = "NOTIFY_SOCKET=" LATER;
+    if (hook < 0 || hook >= HOOK_COUNT)
+        return;
+    *own++ = "LASTCALL_HOOK=" LATER;
+    *own++ = "LASTCALL_TIME_LEFT_MS=" LATER;
+    if (hook == HOOK_PRE_START)
+        return;
+    *own++ = "LASTCALL_REASON=" LATER;
+    *own++ = hook == HOOK_POST_STOP ? "LASTCALL_MAIN_EXIT_CODE=" LATER : "LASTCALL_MAIN_PID=" LATER;
+    *own = hook == HOOK_POST_STOP ? "LASTCALL_OUTCOME=" LATER : NULL;
 }
 
 /* A file may yet be mounted, or written by a step. What is in a pipe is for the real start. */
@@ -67,72 +59,37 @@ static bool is_to_come(const char *path)
     return path && (stat(path, &file) == 0 ? S_ISFIFO(file.st_mode) : errno == ENOENT);
 }
 
-static bool read_env_file(struct trial *trial, const char *path, struct env_file *file)
-{
-    static char text[ENV_FILE_BYTES + 2];
-    ssize_t length = path ? text_read(path, text, ENV_FILE_BYTES + 1) : 0;
-    int line = 0;
-    const char *wrong =
-        length < 0 ? strerror(errno) : env_file_parse(text, (size_t)length, environ, file, &line);
-
-    if (wrong)
-        start_failure_set(&trial->failure, STATUS_CONFIG,
-                          line ? "%s, on line %d of its env_file" : "its env_file: %s", wrong,
-                          line);
-    return !wrong;
-}
-
-static bool take_on_setup(struct trial *trial)
-{
-    static struct env_file files[2];
-    const struct setup *setup = trial->section->setup;
-    const struct account *account = user_find(setup->user);
-
-    if (!read_env_file(trial, setup->env_file, &files[0]) ||
-        !read_env_file(trial, trial->config->setup.env_file, &files[1]))
-        return false;
-    for (int i = 0; i < 2; i++)
-        for (char **entry = files[i].entries; *entry; entry++)
-            if (!variable_find(environ, *entry, strcspn(*entry, "=")))
-                putenv(*entry);
-    take_on_variables(trial->section);
-    if (account)
-        putenv(account->home);
-    for (char **entry = setup->environment; entry && *entry; entry++)
-        putenv(*entry);
-    /* A step may yet make the user. */
-    return user_become(account) == 0;
-}
-
-/* A hung file system must not hold up the start. */
-static bool try_in_child(const void *subject)
+static void try_program(const struct launch *launch, struct start_failure *failure)
 {
     static struct words words;
-    struct trial *trial = (struct trial *)subject;
-    const char *directory = trial->section->setup->directory;
-
-    signals_reset_all();
-    alarm(PATIENCE_SECONDS);
-    if (is_to_come(trial->section->setup->env_file) || is_to_come(trial->config->setup.env_file)) {
-        start_failure_set(&trial->failure, 0, "its env_file is not there yet");
-        return false;
-    }
-    if (!take_on_setup(trial))
-        return false;
-
-    const char *wrong = trial->is_program ? NULL : command_expand(trial->command, environ, &words);
+    struct trial *trial = (struct trial *)failure;
+    const char *wrong = launch->command ? command_expand(launch->command, environ, &words) : NULL;
 
     snprintf(trial->unexpanded, sizeof trial->unexpanded, "%s", wrong ? wrong : "");
-    if (!trial->is_program && (!words.argv || !words.whole || strstr(*words.argv, LATER))) {
-        if (wrong)
-            start_failure_set(&trial->failure, 0, "%s", wrong);
-        return false;
+    if (!launch->command || (words.argv && words.whole && !strstr(*words.argv, LATER))) {
+        if (program_check(launch->command ? *words.argv : trial->command, failure))
+            *failure->cause = '\0';
+    } else if (wrong) {
+        start_failure_set(failure, 0, "%s", wrong);
     }
-    if (directory && chdir(directory) != 0)
-        start_failure_set(&trial->failure, STATUS_CANNOT_RUN, "cannot enter its directory: %s",
-                          strerror(errno));
-    else if (program_check(trial->is_program ? trial->command : *words.argv, &trial->failure))
-        *trial->failure.cause = '\0';
+}
+
+/* A hung file system must not hold up the start. A step may yet make the user. */
+static bool try_in_child(const void *subject)
+{
+    struct trial *trial = (struct trial *)subject;
+    const struct setup *setup = trial->section->setup, *shared = &trial->config->setup;
+    char *variables[8] = {0};
+    struct launch launch = {trial->is_program ? NULL : trial->command, NULL, variables, setup,
+                            shared};
+
+    signals_restore(EVERY_SIGNAL);
+    alarm(PATIENCE_SECONDS);
+    name_variables(trial->section, variables);
+    if (is_to_come(setup->env_file) || is_to_come(shared->env_file))
+        start_failure_set(&trial->failure, 0, "its env_file is not there yet");
+    else if (!setup->user || !user_find(setup->user)->missing)
+        spawn_set_up(&launch, &trial->failure, try_program);
     return true;
 }
 
@@ -197,8 +154,8 @@ static bool try_commands(struct config *config)
                 is_program ? *config->argv : *(const char **)setting_value(section, setting);
 
             if (command)
-                all_run &=
-                    try_command((struct trial){config, section, setting->key, command, is_program});
+                all_run &= try_command(
+                    (struct trial){.config = config, section, setting->key, command, is_program});
         }
     return all_run;
 }

@@ -182,16 +182,19 @@ void describe_schedules(const struct config *config)
         const struct program_config *program = section->program;
         time_t next = time(NULL);
 
-        if (!section->name || !program->enabled || !schedule_is_set(&program->schedule))
+        if (!section->name || !program->enabled || !program->schedule.minutes)
             continue;
         puts("");
         describe_line(stdout, "The next runs of %s:", section->title);
         for (int run = 0; run < 3; run++) {
-            char text[64];
-
             next = schedule_next(&program->schedule, next);
-            strftime(text, sizeof text, "%a %Y-%m-%d %H:%M %z", localtime(&next));
-            printf("  %s\n", text);
+
+            const struct tm *at = localtime(&next);
+
+            printf("  %.3s %d-%02d-%02d %02d:%02d %+05ld\n",
+                   &"SunMonTueWedThuFriSat"[3L * at->tm_wday], at -> tm_year + 1900,
+                   at -> tm_mon + 1, at -> tm_mday, at -> tm_hour, at -> tm_min,
+                   at -> tm_gmtoff / 3600 * 100 + at -> tm_gmtoff / 60 % 60);
         }
     }
 }

@@ -114,7 +114,7 @@ static enum log_style log_style(const struct config *config)
 
     if (config->log_format == FORMAT_JSON)
         return STYLE_JSON;
-    if (!outlet_is_terminal())
+    if (!isatty(log_queue.sink.fd))
         return config->log_format == FORMAT_TEXT ? STYLE_TEXT : STYLE_JSON;
     return no_colour && *no_colour ? STYLE_TEXT : STYLE_COLOUR;
 }
@@ -153,11 +153,9 @@ void startup_open_log(struct config *config)
         refuse_log(config, PROBLEM_ERROR, outlet_open(config->log_file, follows_links));
     if (config->error_count)
         outlet_open("stderr", true);
-    log_start(config->platform->cloud_run);
-    log_set_style(log_style(config));
-    if (config->log_termination_file)
-        termination_prepare(config->log_termination_file,
-                            log_origin(config, "termination_file")->text, follows_links);
+    log_start(config->platform->cloud_run, log_style(config),
+              termination_prepare(config->log_termination_file,
+                                  log_origin(config, "termination_file")->text, follows_links));
     if (config->log_output != OUTPUT_INHERIT)
         relay_start(config->log_output == OUTPUT_PREFIX);
     add_labels(config);

@@ -8,6 +8,8 @@ enum { SIGNAL_RTMIN = 34, SIGNAL_MAX = 64 };
 
 typedef uint64_t signal_set;
 
+#define EVERY_SIGNAL (~(signal_set)0)
+
 static inline signal_set signal_bit(int signal)
 {
     return signal > 0 ? (signal_set)1 << (signal - 1) : 0;

@@ -84,6 +84,7 @@ struct section {
 struct setup {
     const char *user, *directory; /* NULL: lastcall's */
     const char *env_file;         /* read as well as that of [main], and wins over it */
+    const char *env_file_shown;   /* as it was written, since a variable may hold a secret */
     char **environment;           /* NULL, or expanded "A=1" texts that end with NULL */
     int umask;                    /* -1: lastcall's */
 };
@@ -127,7 +128,7 @@ struct program_config {
 
 static inline bool program_is_periodic(const struct program_config *program)
 {
-    return program->every != NEVER || schedule_is_set(&program->schedule);
+    return program->every != NEVER || program->schedule.minutes;
 }
 
 struct problem {
@@ -149,9 +150,10 @@ struct config {
 
     const char *command;
     millis grace, reserve, delay, sweep;
-    millis quiet;        /* NEVER: off */
-    millis window;       /* from the platform's signal to its SIGKILL: given, implied or usual */
-    bool grace_is_guess; /* neither grace nor window was given */
+    millis bounded_grace; /* of a stop that may not wait for ever */
+    millis quiet;         /* NEVER: off */
+    millis window;        /* from the platform's signal to its SIGKILL: given, implied or usual */
+    bool grace_is_guess;  /* neither grace nor window was given */
     signal_set stop_on;
     bool stop_on_chosen;                /* by the user, or by one of tini's names */
     struct signal_sequence stop_signal; /* empty: the one received */

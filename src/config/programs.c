@@ -63,7 +63,7 @@ static void check_keys(struct config *config, const struct program_config *progr
                                               "ready_every", "notify",     "restarts",
                                               "on_exit",     NULL};
     const struct section *section = program->section;
-    bool scheduled = schedule_is_set(&program->schedule);
+    bool scheduled = program->schedule.minutes;
     int kinds = program->once + scheduled + (program->every != NEVER);
     const char *kind = program->once ? "once" : scheduled ? "schedule" : "every";
 
@@ -125,7 +125,7 @@ static void make_copy(struct config *config, struct section *section, int index,
         parse_signal_sequence("TERM", &program->stop_signal);
     check_name(config, program);
     check_keys(config, program);
-    if (program->enabled && schedule_is_set(&program->schedule))
+    if (program->enabled && program->schedule.minutes)
         check_zone(config, program, environment);
 }
 

@@ -139,11 +139,6 @@ bool schedule_zone_exists(const char *zone)
     return text_read(path, magic, sizeof magic) > 0 && memcmp(magic, "TZif", sizeof magic) == 0;
 }
 
-bool schedule_is_set(const struct schedule *schedule)
-{
-    return schedule->minutes != 0;
-}
-
 /* What the clock on the wall shows at that time, counted as if it were UTC. */
 static time_t wall_clock(time_t time)
 {

@@ -17,7 +17,5 @@ const char *parse_schedule(const char *text, void *out);
 /* Whether the C library knows this value of TZ, which may be NULL. It takes any other as UTC. */
 bool schedule_zone_exists(const char *zone);
 
-bool schedule_is_set(const struct schedule *schedule);
-
 /* The first run later than that time, in Unix seconds. There always is one. */
 int64_t schedule_next(const struct schedule *schedule, int64_t after);

@@ -202,6 +202,8 @@ void section_apply(struct config *config, const struct section *section, char *c
             adds |= setting->type->is_list && !given->hidden;
         }
     }
+    if (section->kind != SECTION_LOG)
+        section->setup->env_file_shown = section_origin(section, "env_file")->text;
     if (!section->setup->user)
         section->setup->user = config->setup.user;
 }

@@ -3,17 +3,12 @@
 #include "config/platform.h"
 #include "config/sources.h"
 
-static millis longest_sweep(const struct config *config)
-{
-    return (config->grace == NEVER ? FALLBACK_GRACE : config->grace) / 4;
-}
-
 /* Switching the sweep off does not hand the workload's time to the hooks. */
 static millis sweep_length(const struct config *config)
 {
     bool is_set = config->sweep != NEVER && config->sweep != DERIVED;
 
-    return is_set ? config->sweep : millis_min(SECOND, longest_sweep(config));
+    return is_set ? config->sweep : millis_min(SECOND, config->bounded_grace / 4);
 }
 
 millis timeline_drain_time(const struct config *config)
@@ -158,9 +153,10 @@ void timeline_fit(struct config *config)
     if (config->quiet == DERIVED)
         config->quiet = config->platform->quiet;
     fit_grace(config);
+    config->bounded_grace = config->grace == NEVER ? FALLBACK_GRACE : config->grace;
     if (config->sweep == DERIVED)
         config->sweep = sweep_length(config);
-    cap(config, SECTION_MAIN, "sweep", &config->sweep, longest_sweep(config));
+    cap(config, SECTION_MAIN, "sweep", &config->sweep, config->bounded_grace / 4);
     if (config->grace != NEVER)
         fit_in_grace(config);
 }

@@ -122,7 +122,7 @@ static _Noreturn void run_child(char *const *argv, int output, int errors, int r
     dup2(output, STDOUT_FILENO);
     dup2(errors, STDERR_FILENO);
     sigprocmask(SIG_SETMASK, &found_mask, NULL);
-    program_exec(argv, environ, &failure);
+    program_exec(argv, &failure);
     _exit(write(report, &failure, sizeof failure) > 0 ? failure.status : STATUS_CANNOT_RUN);
 }
 

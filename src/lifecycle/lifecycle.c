@@ -72,12 +72,6 @@ static bool must_signal(struct run *run)
     return reached(run, stop_signal_due(run));
 }
 
-static void enter_drain(struct run *run)
-{
-    stop_extend(run);
-    workload_stop(run);
-}
-
 static bool all_gone(struct run *run)
 {
     return !hooks_serving_workload(run) && !workload_exists(run);
@@ -116,7 +110,7 @@ static const struct phase_rules {
     [RUNNING] = {enter_running},
     [DELAY] = {.time_up = delay_over},
     [PRE_STOP] = {hooks_want_for_phase, .finished = may_signal, .time_up = must_signal},
-    [DRAIN] = {enter_drain, .finished = all_gone, .time_up = past_deadline},
+    [DRAIN] = {workload_stop, .finished = all_gone, .time_up = past_deadline},
     [KILL] = {workload_kill, .finished = all_gone, .time_up = workload_given_up},
     [POST_STOP] = {enter_post_stop, .finished = hooks_idle},
     [SIDECARS_DOWN] = {.tend = sidecars_bring_down, .finished = all_down},
@@ -197,9 +191,9 @@ int lifecycle_run(const struct config *config)
 
     while (run.phase != DONE) {
         if (log_flush(0))
-            loop_forget(outlet_descriptor());
+            loop_forget(log_queue.sink.fd);
         else
-            loop_watch(outlet_descriptor(), WRITABLE, NULL, NULL);
+            loop_watch(log_queue.sink.fd, WRITABLE, NULL, NULL);
         loop_wait(run.wake, run.alarm, &listener);
         watch_woke(&run);
         stop_allow_for_quota(&run);

@@ -2,10 +2,9 @@
 
 #include "control/control.h"
 #include "lifecycle/drain/drain.h"
+#include "lifecycle/report.h"
+#include "log/format.h"
 #include "log/harmless.h"
-#include "log/json.h"
-
-#include <stdio.h>
 
 /* What is kept back to close the answer. */
 enum { TAIL = 32 };
@@ -13,14 +12,13 @@ enum { TAIL = 32 };
 static void put_those_before(struct json *out, const struct run *run,
                              const struct snapshot *snapshot, const struct member *member)
 {
-    size_t start = out->length;
+    const char *comma = "";
 
-    if (drain_scope(run, member->owner) != SCOPE_AUTO)
-        return;
     EACH_STOPPING (other, snapshot) {
-        if (turn_follows(snapshot, member, other)) {
-            json_put_raw(out, out->length > start ? "," : "");
-            json_put_number(out, other->is.pid);
+        if (drain_scope(run, member->owner) == SCOPE_AUTO &&
+            turn_follows(snapshot, member, other)) {
+            json_put_raw(out, phrase_of("%s%d", comma, other->is.pid).text);
+            comma = ",";
         }
     }
 }
@@ -28,25 +26,21 @@ static void put_those_before(struct json *out, const struct run *run,
 static void put_fields(struct json *out, const struct member *member)
 {
     json_put_raw(out, out->text[out->length - 1] == '[' ? "{" : ",{");
-    json_put_key(out, "pid");
-    json_put_number(out, member->is.pid);
-    json_put_key(out, "name");
-    json_put_string(out, member->is.name, out->size);
-    json_put_key(out, "role");
-    json_put_string(out, role_names[member->history.role], out->size);
-    json_put_key(out, "signal");
-    json_put_string(out, signal_name(member->signal).text, out->size);
+    format_fields(out,
+                  FIELDS(NUMBER("pid", member->is.pid), TEXT("name", member->is.name),
+                         TEXT("role", role_names[member->history.role]), SIGNAL(member->signal)),
+                  true);
     json_put_raw(out, ",\"after\":[");
 }
 
 static void put_columns(struct json *out, const struct member *member)
 {
-    char name[HARMLESS_GROWTH * PROCESS_NAME_MAX], row[sizeof name + 64];
+    char name[HARMLESS_GROWTH * PROCESS_NAME_MAX];
 
     harmless_copy(name, sizeof name, member->is.name);
-    snprintf(row, sizeof row, "\n%7d %-16s %-9s %-9s ", member->is.pid, name,
-             role_names[member->history.role], signal_name(member->signal).text);
-    json_put_raw(out, row);
+    json_put_raw(out, phrase_of("\n%7d %-16s %-9s %-9s ", member->is.pid, name,
+                                role_names[member->history.role], signal_name(member->signal).text)
+                          .text);
 }
 
 const char *plan_report(struct run *run, bool as_json)

@@ -84,7 +84,7 @@ static void count_socket(struct run *run, const struct tcp_socket *socket, struc
     }
 
     millis asked = stop_requested(run) ? run->stop.began : server->owner->drain.began;
-    enum turn turn = turn_on(socket, snapshot->now - asked + stop_bounded_grace(run->config));
+    enum turn turn = turn_on(socket, snapshot->now - asked + run->config->bounded_grace);
 
     traffic->last_arrival =
         millis_max(traffic->last_arrival,

@@ -55,7 +55,7 @@ enum reason {
     REASON_WATCHDOG,
 };
 
-/* The request for a stop. stop.c writes it. */
+/* The request for a stop. stop.c writes it, and workload.c what follows the drain. */
 struct stop {
     enum reason reason;
     int signal;        /* that asked for it, or 0 */

@@ -3,8 +3,8 @@
 #include "lifecycle/children/children.h"
 #include "lifecycle/parts.h"
 #include "lifecycle/report.h"
+#include "log/format.h"
 #include "log/harmless.h"
-#include "log/json.h"
 
 #include <stdio.h>
 
@@ -70,33 +70,23 @@ static const char *state_of(const struct child *child)
     return states[child->hook && child_running(child) ? CHILD_READY : child->state];
 }
 
-/* Unlike the log, this has every field, as null if need be. */
-static void put_fields(struct json *json, const struct field *field)
-{
-    for (; field->kind != FIELD_END; field++) {
-        json_put_key(json, field->key);
-        if (!field_is_present(field))
-            json_put_raw(json, "null");
-        else if (field->kind == FIELD_TEXT)
-            json_put_string(json, field->text, ANSWER_MAX);
-        else
-            json_put_number(json, field->number);
-    }
-}
-
 static void put_object(struct json *json, const struct run *run, const struct child *child)
 {
     json_put_raw(json, text[json->length - 1] == '[' ? "{" : ",{");
-    put_fields(json, FIELDS(TEXT("name", child->name), TEXT("role", child->role->name),
-                            NUMBER_IF(child->pid, "pid", child->pid),
-                            TEXT("state", state_of(child)), NUMBER("restarts", child->restarts),
-                            TEXT("status", *child->saying ? child->saying : NULL)));
+    format_fields(json,
+                  FIELDS(TEXT("name", child->name), TEXT("role", child->role->name),
+                         NUMBER_IF(child->pid, "pid", child->pid), TEXT("state", state_of(child)),
+                         NUMBER("restarts", child->restarts),
+                         TEXT("status", *child->saying ? child->saying : NULL)),
+                  true);
     if (child_is_task(child)) {
         const char *last = child->task.finished ? result_names[child->task.result] : NULL;
         millis next = task_next_run(run, child);
 
-        put_fields(json, FIELDS(TEXT("last_result", last), NUMBER("failures", child->failures),
-                                NUMBER_IF(next != NEVER, "next_run_ms", next)));
+        format_fields(json,
+                      FIELDS(TEXT("last_result", last), NUMBER("failures", child->failures),
+                             NUMBER_IF(next != NEVER, "next_run_ms", next)),
+                      true);
     }
     json_put_raw(json, "}");
 }
@@ -134,8 +124,10 @@ const char *status_report(const struct run *run, bool as_json)
 
     if (as_json) {
         json_put_raw(&out, "{");
-        put_fields(&out, FIELDS(TEXT("instance", log_instance()), TEXT("phase", phases[run->phase]),
-                                NUMBER_IF(limited, "time_left_ms", left)));
+        format_fields(&out,
+                      FIELDS(TEXT("instance", log_instance()), TEXT("phase", phases[run->phase]),
+                             NUMBER_IF(limited, "time_left_ms", left)),
+                      true);
         json_put_raw(&out, ",\"children\":[");
     } else {
         out.length = (size_t)snprintf(

@@ -34,11 +34,6 @@ static const struct {
     [REASON_WATCHDOG] = {"watchdog", "the main process missed its watchdog", STATUS_OWN_STOP},
 };
 
-millis stop_bounded_grace(const struct config *config)
-{
-    return config->grace == NEVER ? FALLBACK_GRACE : config->grace;
-}
-
 static void announce(const struct stop *stop, millis grace)
 {
     log_event(SEVERITY_INFO, "shutdown_requested",
@@ -69,7 +64,7 @@ void stop_request(struct run *run, enum reason reason, int signal)
     struct stop *stop = &run->stop;
     bool from_outside = reason == REASON_SIGNAL || reason == REASON_CONTROL;
     /* With grace = off, only a living main process is waited for without a limit. */
-    millis grace = from_outside && main_serving(run) ? config->grace : stop_bounded_grace(config);
+    millis grace = from_outside && main_serving(run) ? config->grace : config->bounded_grace;
 
     stop->deadline =
         millis_min(stop->deadline, stop->drained != NEVER ? NEVER : after(run->now, grace));
@@ -98,7 +93,7 @@ void stop_request(struct run *run, enum reason reason, int signal)
 void stop_allow_for_quota(struct run *run)
 {
     struct stop *stop = &run->stop;
-    millis late = clock_now() - run->wake, grace = stop_bounded_grace(run->config);
+    millis late = clock_now() - run->wake, grace = run->config->bounded_grace;
 
     if (stop->final_limit == NEVER || late < LATE || !cgroup_is_throttled())
         return;
@@ -132,27 +127,6 @@ int stop_status(const struct run *run)
     return reasons[run->stop.reason].status;
 }
 
-void stop_note_drained(struct run *run)
-{
-    if (run->stop.drained != NEVER)
-        return;
-    run->stop.drained = run->now;
-    run->stop.margin = millis_max(0, before(run->stop.deadline, run->now));
-}
-
-void stop_extend(struct run *run)
-{
-    if (run->stop.drained == NEVER)
-        return;
-
-    /* Even inside the reserve, they get half of what is left. */
-    millis latest = millis_max(before(run->stop.final_limit, run->config->reserve),
-                               run->now + (stop_last_kill(run) - run->now) / 2);
-    millis renewed = millis_min(run->now + stop_bounded_grace(run->config), latest);
-
-    run->stop.deadline = millis_max(run->stop.deadline, renewed);
-}
-
 millis stop_signal_due(const struct run *run)
 {
     return before(run->stop.deadline, timeline_drain_time(run->config));
@@ -166,7 +140,7 @@ millis stop_exit_due(const struct run *run)
 /* Only a workload that has ended by itself would have waited for its reader without lastcall. */
 millis stop_output_due(const struct run *run)
 {
-    millis window = stop_bounded_grace(run->config) + run->config->reserve - FINAL_MARGIN;
+    millis window = run->config->bounded_grace + run->config->reserve - FINAL_MARGIN;
 
     return millis_min(stop_exit_due(run), stop_status(run) ? run->stop.began + window : NEVER);
 }

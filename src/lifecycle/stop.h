@@ -9,20 +9,11 @@ void stop_request(struct run *run, enum reason reason, int signal);
 /* After each sleep: if a CPU quota has made lastcall late, brings the stop's times forward. */
 void stop_allow_for_quota(struct run *run);
 
-/* The grace of a stop that may not wait for ever. */
-millis stop_bounded_grace(const struct config *config);
-
 /* NULL until there is a stop. */
 const char *stop_reason_name(const struct run *run);
 
 /* The status that the reason calls for, or 0 if it is the main process's. */
 int stop_status(const struct run *run);
-
-/* The workload is gone, or has been given up. */
-void stop_note_drained(struct run *run);
-
-/* Gives processes that appear after that a grace of their own, if the final limit allows. */
-void stop_extend(struct run *run);
 
 /* The stop signal goes out by then, whatever the hooks do. */
 millis stop_signal_due(const struct run *run);

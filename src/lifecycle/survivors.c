@@ -40,6 +40,22 @@ static void enrol(struct roll *roll, const struct member *member)
                sizeof *roll->fields);
 }
 
+/* Returns their number in words. A group that cannot be seen counts as one at least. */
+static struct phrase call_roll(struct roll *roll, const struct snapshot *snapshot,
+                               bool (*is_wanted)(const struct member *member))
+{
+    bool any = false;
+
+    EACH_MEMBER (member, snapshot) {
+        any |= is_wanted(member);
+        if (is_wanted(member))
+            enrol(roll, member);
+    }
+    roll->count += any && roll->count == 0;
+    return phrase_of("%s%d %s", snapshot->blind ? "at least " : "", roll->count,
+                     roll->count == 1 ? "process" : "processes");
+}
+
 static bool is_survivor(const struct member *member)
 {
     return member->verdict.why == WHY_DEADLINE ||
@@ -54,11 +70,10 @@ static bool is_workload(const struct member *member)
 
 static void report_wait(struct run *run)
 {
-    const struct snapshot *snapshot = run->looks.latest;
     struct looks *looks = &run->looks;
     int count = 0;
 
-    EACH_MEMBER (member, snapshot)
+    EACH_MEMBER (member, looks->latest)
         count += is_workload(member);
     if (count < looks->fewest) {
         looks->fewest = count;
@@ -68,33 +83,22 @@ static void report_wait(struct run *run)
         return;
 
     struct roll roll = {0};
+    struct phrase many = call_roll(&roll, looks->latest, is_workload);
 
-    EACH_MEMBER (member, snapshot)
-        if (is_workload(member))
-            enrol(&roll, member);
-    roll.count += roll.count == 0;
     looks->fewest_since = NEVER;
     log_event(SEVERITY_INFO, "drain_waiting",
               FIELDS(NUMBER("count", roll.count), RECORDS("processes", roll.list)),
-              "waiting for %s%d %s; the time left is %s", snapshot->blind ? "at least " : "",
-              roll.count, roll.count == 1 ? "process" : "processes",
+              "waiting for %s; the time left is %s", many.text,
               duration_text(millis_max(0, before(run->stop.deadline, run->now))).text);
 }
 
 static void report_deadline(struct run *run)
 {
-    const struct snapshot *snapshot = run->looks.latest;
     struct roll roll = {0};
-    bool any = false;
+    struct phrase many = call_roll(&roll, run->looks.latest, is_survivor);
 
-    EACH_MEMBER (at, snapshot) {
-        any |= is_survivor(at);
-        if (is_survivor(at))
-            enrol(&roll, at);
-    }
-    if (!any)
+    if (roll.count == 0)
         return;
-    roll.count += roll.count == 0;
     run->looks.killed = KILLED_AT_DEADLINE;
     outcome_note(run, "workload_killed", NULL,
                  "the workload was killed at the deadline (see window and grace, and a worker's "
@@ -103,8 +107,7 @@ static void report_deadline(struct run *run)
     log_event(SEVERITY_ERROR, "deadline_exceeded",
               FIELDS(NUMBER("count", roll.count), TEXT("status", roll.saying),
                      RECORDS("survivors", roll.list)),
-              "killing %s%d %s that outlived the grace%s%s%s", snapshot->blind ? "at least " : "",
-              roll.count, roll.count == 1 ? "process" : "processes",
+              "killing %s that outlived the grace%s%s%s", many.text,
               stop_grace_note(run->config).text, roll.saying ? "; its last status: " : "",
               roll.saying ? roll.saying : "");
 }

@@ -35,13 +35,24 @@ bool workload_exists(struct run *run)
            (run->looks.latest->blind && !loop_childless() && !sidecar_active(run));
 }
 
-void workload_stop(struct run *run)
+/* What turns up after the drain gets a grace of its own: inside the reserve, half of the rest. */
+static void renew_deadline(struct run *run)
 {
-    if (run->stop.drained != NEVER && run->looks.latest->blind && run->config->sidecar_count &&
-        !sidecar_active(run))
+    millis latest = millis_max(before(run->stop.final_limit, run->config->reserve),
+                               run->now + (stop_last_kill(run) - run->now) / 2);
+    millis renewed = millis_min(run->now + run->config->bounded_grace, latest);
+
+    run->stop.deadline = millis_max(run->stop.deadline, renewed);
+    if (run->looks.latest->blind && run->config->sidecar_count && !sidecar_active(run))
         outcome_note(
             run, "unseen", NULL,
             "without /proc, part of the workload was found only after its sidecars had stopped");
+}
+
+void workload_stop(struct run *run)
+{
+    if (run->stop.drained != NEVER)
+        renew_deadline(run);
     run->looks.fewest = INT_MAX;
     run->looks.fewest_since = run->now;
     drain_begin(run, run->main, run->config->scope, &run->config->stop_signal);
@@ -67,7 +78,10 @@ void workload_conclude(struct run *run)
     bool remains = run->main->state == CHILD_KILLED && run->main->drain.left > 0;
 
     run->main->state = remains ? CHILD_ABANDONED : CHILD_DOWN;
-    stop_note_drained(run);
+    if (run->stop.drained != NEVER)
+        return;
+    run->stop.drained = run->now;
+    run->stop.margin = millis_max(0, before(run->stop.deadline, run->now));
 }
 
 void workload_abandon(struct run *run)

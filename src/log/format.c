@@ -38,13 +38,15 @@ static const char *value_of(const struct field *field)
     return word.text;
 }
 
-static void put_json_values(struct json *line, const struct field *field)
+void format_fields(struct json *line, const struct field *field, bool with_nulls)
 {
     for (; field && field->kind != FIELD_END; field++) {
-        if (!field_is_present(field) || is_list(field))
+        if (field_is_present(field) ? is_list(field) : !with_nulls)
             continue;
         json_put_key(line, field->key);
-        if (field->kind == FIELD_TEXT || field->kind == FIELD_SIGNAL)
+        if (!field_is_present(field))
+            json_put_raw(line, "null");
+        else if (field->kind == FIELD_TEXT || field->kind == FIELD_SIGNAL)
             json_put_string(line, value_of(field), LONGEST_TEXT);
         else
             json_put_raw(line, value_of(field));
@@ -66,7 +68,7 @@ static void put_json_list(struct json *line, const struct field *list)
             json_put_string(line, list->texts[i], LONGEST_TEXT);
         } else {
             json_put_raw(line, "{");
-            put_json_values(line, list->records[i]);
+            format_fields(line, list->records[i], false);
             json_put_raw(line, "}");
         }
         if (!json_rewind(line, length))
@@ -86,17 +88,18 @@ size_t format_json(char text[LONGEST_RECORD + 1], const struct record *record,
     const struct field *field;
 
     json_put_raw(&line, "{");
-    put_json_values(&line, FIELDS(TEXT("time", record->time),
-                                  TEXT("severity", severities[record->severity]),
-                                  TEXT("event", record->event)));
+    format_fields(&line,
+                  FIELDS(TEXT("time", record->time), TEXT("severity", severities[record->severity]),
+                         TEXT("event", record->event)),
+                  false);
     json_put_key(&line, "message");
     json_put_string(&line, record->message, LONGEST_MESSAGE);
-    put_json_values(&line, record->origin);
+    format_fields(&line, record->origin, false);
     /* A field that does not fit is left out whole. */
     for (field = record->fields; field && field->kind != FIELD_END; field++) {
         size_t length = line.length;
 
-        put_json_values(&line, FIELDS(*field));
+        format_fields(&line, FIELDS(*field), false);
         json_rewind(&line, length);
     }
     /* Lists come last, as they take all the room that is left. */

@@ -1,7 +1,11 @@
 /* The formats. Each writes a record with a newline and a NUL, and returns the length. */
 #pragma once
 
+#include "log/json.h"
 #include "log/record.h"
+
+/* Adds those that are no lists to a JSON object. One that is absent is null, or is left out. */
+void format_fields(struct json *line, const struct field *field, bool with_nulls);
 
 /* `labels` is a JSON object less its closing brace, or is empty. */
 size_t format_json(char text[LONGEST_RECORD + 1], const struct record *record,

@@ -1,6 +1,5 @@
 #include "log/json.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 void json_put_raw(struct json *json, const char *text)
@@ -9,14 +8,6 @@ void json_put_raw(struct json *json, const char *text)
         json->text[json->length++] = *text++;
     json->text[json->length] = '\0';
     json->full |= *text != '\0';
-}
-
-void json_put_number(struct json *json, int64_t number)
-{
-    char digits[24];
-
-    sprintf(digits, "%" PRId64, number);
-    json_put_raw(json, digits);
 }
 
 size_t utf8_length(const unsigned char *text)

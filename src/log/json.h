@@ -22,7 +22,6 @@ bool utf8_is_control(const unsigned char *text);
 size_t utf8_cut(const char *text, size_t length);
 
 void json_put_raw(struct json *json, const char *text);
-void json_put_number(struct json *json, int64_t number);
 
 /*
  * A string, valid UTF-8 whatever the text: a byte that is not becomes U+FFFD. If its contents

@@ -3,7 +3,6 @@
 #include "common/clock.h"
 #include "log/format.h"
 #include "log/json.h"
-#include "log/outlet.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -14,6 +13,8 @@
 
 enum { LONGEST_LABELS = 1200 };
 
+struct queue log_queue;
+
 static enum severity least_severity;
 static enum log_style style;
 static log_witness *witness;
@@ -23,7 +24,7 @@ static struct json labels = {labels_text, sizeof labels_text, 0, false};
 static char instance[17];
 static millis stop_began = NEVER;
 
-void log_start(bool for_cloud_logging)
+void log_start(bool for_cloud_logging, enum log_style chosen_style, log_witness *chosen_witness)
 {
     /* getrandom fails only early in a machine's boot, where the clock has to do. */
     uint64_t id = (uint64_t)clock_wall();
@@ -31,21 +32,13 @@ void log_start(bool for_cloud_logging)
     (void)!getrandom(&id, sizeof id, GRND_NONBLOCK);
     snprintf(instance, sizeof instance, "%016" PRIx64, id);
     labels_key = for_cloud_logging ? "logging.googleapis.com/labels" : "labels";
+    style = chosen_style;
+    witness = chosen_witness;
 }
 
 void log_set_level(enum severity least)
 {
     least_severity = least;
-}
-
-void log_set_style(enum log_style chosen)
-{
-    style = chosen;
-}
-
-void log_set_witness(log_witness *chosen)
-{
-    witness = chosen;
 }
 
 bool log_add_label(const char *name, const char *value)
@@ -107,7 +100,7 @@ void log_event(enum severity severity, const char *event, const struct field *fi
     if (witness)
         witness(&record);
     if (severity >= least_severity)
-        queue_add(outlet_log_queue(), line,
+        queue_add(&log_queue, line,
                   style == STYLE_JSON
                       ? format_json(line, &record, labels_key, labels.text)
                       : format_text(line, sizeof line, &record, style == STYLE_COLOUR));
@@ -122,27 +115,24 @@ static void report_drops(int64_t count)
 bool log_flush(millis patience)
 {
     static int64_t in_lost_report; /* these are told of when more have been dropped */
-    struct queue *queue = outlet_log_queue();
-    bool flushed = queue_flush(queue, patience);
-    int64_t count = queue->dropped_lines;
+    bool flushed = queue_flush(&log_queue, patience);
+    int64_t count = log_queue.dropped_lines;
 
     if (!flushed || count == in_lost_report)
         return flushed;
     report_drops(count);
-    flushed = queue_flush(queue, 0);
-    queue->dropped_lines = in_lost_report = queue->dropped_lines > count ? count : 0;
+    flushed = queue_flush(&log_queue, 0);
+    log_queue.dropped_lines = in_lost_report = log_queue.dropped_lines > count ? count : 0;
     return flushed;
 }
 
 void log_finish(enum severity severity, const struct field *fields, const char *message,
                 millis patience)
 {
-    struct queue *queue = outlet_log_queue();
-
-    if (!queue_flush(queue, patience / 2) && severity >= least_severity)
-        queue_drop_lines(queue);
-    if (queue->dropped_lines)
-        report_drops(queue->dropped_lines);
+    if (!queue_flush(&log_queue, patience / 2) && severity >= least_severity)
+        queue_drop_lines(&log_queue);
+    if (log_queue.dropped_lines)
+        report_drops(log_queue.dropped_lines);
     log_event(severity, "shutdown_complete", fields, "%s", message);
-    queue_flush(queue, patience / 2);
+    queue_flush(&log_queue, patience / 2);
 }

@@ -1,25 +1,23 @@
 /* The event log: one line an event. Logging never blocks, allocates or fails. */
 #pragma once
 
-#include "common/millis.h"
+#include "log/queue.h"
 #include "log/record.h"
 
 /* How long an exit waits for a log that is full. */
 #define LOG_PATIENCE ((millis)80)
 
-/* Makes up this run's id. */
-void log_start(bool for_cloud_logging);
-
-void log_set_level(enum severity least);
+extern struct queue log_queue;
 
 enum log_style { STYLE_JSON, STYLE_TEXT, STYLE_COLOUR };
-
-void log_set_style(enum log_style chosen);
 
 /* A witness is shown every record above debug, whatever the level, before its line is queued. */
 typedef void log_witness(const struct record *record);
 
-void log_set_witness(log_witness *chosen);
+/* Makes up this run's id. The witness may be NULL. */
+void log_start(bool for_cloud_logging, enum log_style chosen_style, log_witness *chosen_witness);
+
+void log_set_level(enum severity least);
 
 /* Returns false if the label would take the room of the events themselves. */
 bool log_add_label(const char *name, const char *value);

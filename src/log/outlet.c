@@ -8,8 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static struct queue log_queue;
-
 /* O_NOFOLLOW guards only the last part of a path, so the directories are opened one by one. */
 static int open_without_links(const char *path, int flags)
 {
@@ -61,19 +59,4 @@ int outlet_try(const char *file, bool follow_links)
         return 0;
     snprintf(path, sizeof path, "%s", file);
     return access(fd < 0 ? dirname(path) : path, W_OK) == 0 ? 0 : errno;
-}
-
-bool outlet_is_terminal(void)
-{
-    return isatty(log_queue.sink.fd);
-}
-
-int outlet_descriptor(void)
-{
-    return log_queue.sink.fd;
-}
-
-struct queue *outlet_log_queue(void)
-{
-    return &log_queue;
 }

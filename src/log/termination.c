@@ -89,10 +89,10 @@ static void witness(const struct record *record)
     }
 }
 
-void termination_prepare(const char *path, bool chosen, bool follow_links)
+log_witness *termination_prepare(const char *path, bool chosen, bool follow_links)
 {
     file.path = path;
     file.chosen = chosen;
     file.follow_links = follow_links;
-    log_set_witness(witness);
+    return path ? witness : NULL;
 }

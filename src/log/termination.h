@@ -1,7 +1,7 @@
 /* The termination message: a few plain lines, in a file, on a run that has ended badly. */
 #pragma once
 
-#include <stdbool.h>
+#include "log/log.h"
 
-/* Follows the log from now on. Only a file that the user chose is created, or complained of. */
-void termination_prepare(const char *path, bool chosen, bool follow_links);
+/* NULL for no path. Only a file that the user chose is created, or complained of. */
+log_witness *termination_prepare(const char *path, bool chosen, bool follow_links);

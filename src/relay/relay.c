@@ -83,7 +83,7 @@ static void report_loss(struct destination *to)
 static bool make_way(struct destination *to)
 {
     struct queue *queue = to->queue;
-    bool empty = queue == outlet_log_queue() ? log_flush(0) : queue_flush(queue, 0);
+    bool empty = queue == &log_queue ? log_flush(0) : queue_flush(queue, 0);
 
     /* A reader that has gone wanted no more. The child gets SIGPIPE, as it would have. */
     if (queue->batch_error == EPIPE || queue->batch_error == ECONNRESET) {
@@ -170,7 +170,7 @@ static struct destination *open_destination(int fd)
     struct destination *to = must_have(calloc(1, sizeof *to));
 
     to->own_queue.sink.fd = fd;
-    to->queue = is_same_file(fd, outlet_descriptor()) ? outlet_log_queue() : &to->own_queue;
+    to->queue = is_same_file(fd, log_queue.sink.fd) ? &log_queue : &to->own_queue;
     to->watched = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     to->last = streams;
     return to;

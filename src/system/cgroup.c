@@ -4,6 +4,7 @@
 #include "system/proc_parse.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,11 +102,11 @@ int64_t memory_working_set(void)
 int64_t memory_oom_kills(void)
 {
     static int events = -1;
-    char text[256];
+    char text[sizeof directory + 32];
     uint64_t kills;
 
-    if (events < 0 && locate())
-        events = kernel_open("%s/%s", directory, layout->events);
+    if (events < 0 && locate() && snprintf(text, sizeof text, "%s/%s", directory, layout->events))
+        events = open(text, O_RDONLY | O_CLOEXEC);
     return kernel_reread(events, text, sizeof text) &&
                    proc_parse_field(text, "oom_kill", 10, &kills)
                ? (int64_t)kills

@@ -9,27 +9,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-__attribute__((format(printf, 1, 0))) static int open_formatted(const char *format,
-                                                                va_list arguments)
-{
-    char path[640];
-
-    vsnprintf(path, sizeof path, format, arguments);
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
-
-int kernel_open(const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-
-    int fd = open_formatted(format, arguments);
-
-    va_end(arguments);
-    return fd;
-}
-
 bool kernel_reread(int fd, char *text, size_t size)
 {
     ssize_t length = fd < 0 ? -1 : pread(fd, text, size - 1, 0);
@@ -40,14 +19,16 @@ bool kernel_reread(int fd, char *text, size_t size)
 
 bool kernel_read(char *text, size_t size, const char *format, ...)
 {
+    char path[640];
     va_list arguments;
 
     va_start(arguments, format);
+    vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
 
-    int fd = open_formatted(format, arguments);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     bool read = kernel_reread(fd, text, size);
 
-    va_end(arguments);
     if (fd >= 0)
         close(fd);
     return read;

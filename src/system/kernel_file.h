@@ -5,9 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Opens the file at the formatted path, for kernel_reread. */
-__attribute__((format(printf, 1, 2))) int kernel_open(const char *format, ...);
-
 /* Reads the start of the file at the formatted path, as a string. On failure errno says why. */
 __attribute__((format(printf, 3, 4))) bool kernel_read(char *text, size_t size, const char *format,
                                                        ...);

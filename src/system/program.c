@@ -1,7 +1,6 @@
 #include "system/program.h"
 
 #include "common/exit_status.h"
-#include "config/variables.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +8,7 @@
 #include <link.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,9 +43,9 @@ static bool is_runnable(const char *path)
 }
 
 /* The first match that can be run; failing that, the first that exists. */
-static bool find(const char *name, char *const *environment, char path[PATH_MAX])
+static bool find(const char *name, char path[PATH_MAX])
 {
-    const char *search = variable_find(environment, "PATH", strlen("PATH"));
+    const char *search = getenv("PATH");
 
     if (strchr(name, '/'))
         return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX;
@@ -83,7 +83,7 @@ static const char *why_not_runnable(mode_t mode)
                        : "it has no execute permission: chmod +x it";
 }
 
-static void inspect_script(char *line, char *const *environment, struct start_failure *failure)
+static void inspect_script(char *line, struct start_failure *failure)
 {
     line[strcspn(line, "\n")] = '\0';
 
@@ -99,7 +99,7 @@ static void inspect_script(char *line, char *const *environment, struct start_fa
         start_failure_set(failure, STATUS_CANNOT_RUN,
                           "its interpreter %s is missing or cannot be run", interpreter);
     else if (strcmp(interpreter, "/usr/bin/env") == 0 && *argument && *argument != '-' &&
-             !strpbrk(argument, " \t") && !find(argument, environment, found))
+             !strpbrk(argument, " \t") && !find(argument, found))
         start_failure_set(failure, STATUS_CANNOT_RUN, "its interpreter %s is not in PATH",
                           argument);
 }
@@ -124,8 +124,7 @@ static void inspect_binary(int fd, const ElfW(Ehdr) * elf, struct start_failure 
 }
 
 /* Returns whether it is a text file with no #! line. */
-static bool inspect_contents(const char *path, char *const *environment,
-                             struct start_failure *failure)
+static bool inspect_contents(const char *path, struct start_failure *failure)
 {
     union head head = {""};
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -133,7 +132,7 @@ static bool inspect_contents(const char *path, char *const *environment,
     bool is_text = false;
 
     if (strncmp(head.text, "#!", 2) == 0)
-        inspect_script(head.text + 2, environment, failure);
+        inspect_script(head.text + 2, failure);
     else if (strncmp(head.text, "\xef\xbb\xbf#!", 5) == 0)
         start_failure_set(failure, STATUS_CANNOT_RUN,
                           "there is a byte-order mark before its #! line");
@@ -151,11 +150,11 @@ static bool inspect_contents(const char *path, char *const *environment,
  * execve says "no such file" of a missing interpreter too, so this looks for the real cause.
  * Returns whether there is none, and the file is one for the shell.
  */
-static bool inspect(const char *name, char *const *environment, struct start_failure *failure)
+static bool inspect(const char *name, struct start_failure *failure)
 {
     char path[PATH_MAX];
     struct stat status;
-    int error = !find(name, environment, path) ? ENOENT : stat(path, &status) != 0 ? errno : 0;
+    int error = !find(name, path) ? ENOENT : stat(path, &status) != 0 ? errno : 0;
 
     failure->status = 0;
     if (error == ENOENT || error == ENOTDIR)
@@ -165,11 +164,11 @@ static bool inspect(const char *name, char *const *environment, struct start_fai
     else if (error || !is_runnable(path))
         start_failure_set(failure, STATUS_CANNOT_RUN, "%s",
                           error ? strerror(error) : why_not_runnable(status.st_mode));
-    return !failure->status && inspect_contents(path, environment, failure) && !failure->status;
+    return !failure->status && inspect_contents(path, failure) && !failure->status;
 }
 
 /* Like execvp, and so like tini, hand a text file with no #! line to the shell. */
-static void exec_as_script(char *path, char *const *argv, char *const *environment)
+static void exec_as_script(char *path, char *const *argv)
 {
     size_t count = 1;
 
@@ -181,26 +180,26 @@ static void exec_as_script(char *path, char *const *argv, char *const *environme
     with_shell[0] = SHELL;
     with_shell[1] = path;
     memcpy(with_shell + 2, argv + 1, count * sizeof *argv);
-    execve(SHELL, with_shell, environment);
+    execv(SHELL, with_shell);
 }
 
-void program_exec(char *const *argv, char *const *environment, struct start_failure *failure)
+void program_exec(char *const *argv, struct start_failure *failure)
 {
     char path[PATH_MAX];
 
-    if (find(argv[0], environment, path))
-        execve(path, argv, environment);
+    if (find(argv[0], path))
+        execv(path, argv);
 
     int error = errno;
 
-    if (inspect(argv[0], environment, failure) && error == ENOEXEC)
-        exec_as_script(path, argv, environment);
+    if (inspect(argv[0], failure) && error == ENOEXEC)
+        exec_as_script(path, argv);
     if (!failure->status)
         start_failure_set(failure, STATUS_CANNOT_RUN, "%s", strerror(error));
 }
 
 bool program_check(const char *name, struct start_failure *failure)
 {
-    inspect(name, environ, failure);
+    inspect(name, failure);
     return failure->status == 0;
 }

@@ -11,8 +11,8 @@ struct start_failure {
 __attribute__((format(printf, 3, 4))) void start_failure_set(struct start_failure *failure,
                                                              int status, const char *format, ...);
 
-/* Searches the environment's PATH as a shell would. Returns only on failure. */
-void program_exec(char *const *argv, char *const *environment, struct start_failure *failure);
+/* Searches PATH as a shell would. Returns only on failure. */
+void program_exec(char *const *argv, struct start_failure *failure);
 
 /* Whether program_exec looks set to succeed, without running anything. */
 bool program_check(const char *name, struct start_failure *failure);

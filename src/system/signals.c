@@ -10,7 +10,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static const signal_set every_signal = ~(signal_set)0;
 static signal_set found_mask;
 static bool found_chld_ignored;
 
@@ -21,14 +20,14 @@ static void set_mask(signal_set mask, signal_set *previous)
 
 void signals_block_all(void)
 {
-    set_mask(every_signal, &found_mask);
+    set_mask(EVERY_SIGNAL, &found_mask);
     /* With SIGCHLD ignored the kernel would reap the children, and their statuses with them. */
     found_chld_ignored = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
 }
 
 int signals_open(void)
 {
-    return (int)syscall(SYS_signalfd4, -1, &every_signal, sizeof every_signal,
+    return (int)syscall(SYS_signalfd4, -1, &(signal_set){EVERY_SIGNAL}, sizeof(signal_set),
                         SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
@@ -43,9 +42,4 @@ void signals_restore(signal_set reset)
         if (reset & signal_bit(number))
             syscall(SYS_rt_sigaction, number, default_action, NULL, sizeof reset);
     set_mask(found_mask & ~reset, NULL);
-}
-
-void signals_reset_all(void)
-{
-    signals_restore(every_signal);
 }

@@ -9,8 +9,5 @@ void signals_block_all(void);
 /* A signalfd for every signal, or -1. */
 int signals_open(void);
 
-/* In the main process: the mask and the ignored signals as found, but for those in `reset`. */
+/* In a child: the mask and the ignored signals as found, but for those in `reset`. */
 void signals_restore(signal_set reset);
-
-/* In a hook or a sidecar: nothing blocked, nothing ignored. */
-void signals_reset_all(void);

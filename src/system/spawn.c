@@ -3,6 +3,7 @@
 #include "common/exit_status.h"
 #include "config/command.h"
 #include "config/env_file.h"
+#include "config/text.h"
 #include "config/variables.h"
 #include "system/descriptors.h"
 #include "system/loop.h"
@@ -82,27 +83,23 @@ static void merge(const struct launch *launch, char *const *const *layers, char 
     *end = NULL;
 }
 
-static bool read_env_file(struct env_source source, struct env_file *file,
+static bool read_env_file(const struct setup *setup, bool may_be_missing, struct env_file *file,
                           struct start_failure *failure)
 {
     static char text[ENV_FILE_BYTES + 2];
-    int fd = source.path ? open(source.path, O_RDONLY | O_CLOEXEC | O_NOCTTY) : -1;
-    size_t length = 0;
-    ssize_t got = -1;
+    ssize_t length = text_read(setup->env_file, text, ENV_FILE_BYTES + 1);
     int line = 0;
 
-    if (!source.path || (fd < 0 && errno == ENOENT && source.may_be_missing))
+    if (length < 0 && errno == ENOENT && may_be_missing)
         return true;
-    while (fd >= 0 && (got = read(fd, text + length, ENV_FILE_BYTES + 1 - length)) > 0)
-        length += (size_t)got;
 
     const char *wrong =
-        got < 0 ? strerror(errno) : env_file_parse(text, length, environ, file, &line);
+        length < 0 ? strerror(errno) : env_file_parse(text, (size_t)length, environ, file, &line);
 
     if (wrong && line)
-        start_failure_set(failure, STATUS_CONFIG, "%s:%d: %s", source.name, line, wrong);
+        start_failure_set(failure, STATUS_CONFIG, "%s:%d: %s", setup->env_file_shown, line, wrong);
     else if (wrong)
-        start_failure_set(failure, STATUS_CONFIG, "%s: %s", source.name, wrong);
+        start_failure_set(failure, STATUS_CONFIG, "%s: %s", setup->env_file_shown, wrong);
     return !wrong;
 }
 
@@ -131,14 +128,18 @@ static bool move_in(const struct launch *launch, const struct account *account,
 }
 
 /* The files are read first, with lastcall's rights, so that a secret can be closed to the user. */
-static void setup_and_exec(const struct launch *launch, struct start_failure *failure)
+void spawn_set_up(const struct launch *launch, struct start_failure *failure,
+                  void (*go_on)(const struct launch *launch, struct start_failure *failure))
 {
     static struct env_file own_file, shared_file;
-    static struct words words;
     const struct account *account = user_find(launch->setup->user);
+    bool shares = launch->shared->env_file,
+         owns = launch->setup != launch->shared && launch->setup->env_file;
 
-    if (!read_env_file(launch->shared_file, &shared_file, failure) ||
-        !read_env_file(launch->own_file, &own_file, failure) || !move_in(launch, account, failure))
+    if ((shares &&
+         !read_env_file(launch->shared, launch->shared_may_be_missing, &shared_file, failure)) ||
+        (owns && !read_env_file(launch->setup, false, &own_file, failure)) ||
+        !move_in(launch, account, failure))
         return;
 
     bool watched = variable_value(launch->variables, "WATCHDOG_USEC") || inherits_watchdog(launch);
@@ -151,8 +152,8 @@ static void setup_and_exec(const struct launch *launch, struct start_failure *fa
         [CONFIGURED] = launch->setup->environment,
         [HOME] = (char *[]){account ? account->home : NULL, NULL},
         [INHERITED] = environ,
-        [OWN_FILE] = launch->own_file.path ? own_file.entries : NULL,
-        [SHARED_FILE] = launch->shared_file.path ? shared_file.entries : NULL,
+        [OWN_FILE] = owns ? own_file.entries : NULL,
+        [SHARED_FILE] = shares ? shared_file.entries : NULL,
     };
     size_t count = 1;
 
@@ -162,14 +163,19 @@ static void setup_and_exec(const struct launch *launch, struct start_failure *fa
     char *environment[count];
 
     merge(launch, layers, environment);
+    environ = environment;
+    go_on(launch, failure);
+}
 
-    const char *wrong =
-        launch->command ? command_expand(launch->command, environment, &words) : NULL;
+static void expand_and_exec(const struct launch *launch, struct start_failure *failure)
+{
+    static struct words words;
+    const char *wrong = launch->command ? command_expand(launch->command, environ, &words) : NULL;
 
     if (wrong)
         start_failure_set(failure, STATUS_CANNOT_RUN, "%s", wrong);
     else
-        program_exec(launch->command ? words.argv : launch->argv, environment, failure);
+        program_exec(launch->command ? words.argv : launch->argv, failure);
 }
 
 /*
@@ -193,9 +199,9 @@ static int run_child(const struct launch *launch, int report)
         setsid();
         if (!inherited_dropped)
             descriptors_drop_inherited();
-        signals_reset_all();
+        signals_restore(EVERY_SIGNAL);
     }
-    setup_and_exec(launch, &failure);
+    spawn_set_up(launch, &failure, expand_and_exec);
     (void)!write(report, &failure, sizeof failure);
     return failure.status;
 }

@@ -7,18 +7,13 @@
 
 #include <sys/types.h>
 
-struct env_source {
-    const char *path; /* NULL: none */
-    const char *name; /* for messages: the path as it was written */
-    bool may_be_missing;
-};
-
 struct launch {
     const char *command;    /* as it is configured: it is expanded in the child's own environment */
     char *const *argv;      /* if there is no command */
     char *const *variables; /* lastcall's own for this start, which win over all others */
     const struct setup *setup;
-    struct env_source own_file, shared_file; /* the second is that of [main] */
+    const struct setup *shared; /* that of [main], whose env_file is for every child */
+    bool shared_may_be_missing;
     int output[2]; /* for stdout and stderr, or -1 to inherit; spawn closes them */
 
     /*
@@ -37,6 +32,10 @@ struct start {
     struct start_failure failure;
     bool transient; /* there was no room for a process, which may change */
 };
+
+/* In a child: takes on the launch's user, folder and variables, and if that works, goes on. */
+void spawn_set_up(const struct launch *launch, struct start_failure *failure,
+                  void (*go_on)(const struct launch *launch, struct start_failure *failure));
 
 /* Returns the child's pid, or 0 if the start has failed already. */
 pid_t spawn(const struct launch *launch, struct start *start);

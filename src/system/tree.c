@@ -4,6 +4,7 @@
 #include "system/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -58,7 +59,7 @@ pid_t tree_last_pid(void)
     char text[16];
 
     if (file < 0)
-        file = kernel_open("/proc/sys/kernel/ns_last_pid");
+        file = open("/proc/sys/kernel/ns_last_pid", O_RDONLY | O_CLOEXEC);
     kernel_reread(file, text, sizeof text);
     return (pid_t)strtol(text, NULL, 10);
 }

@@ -4,14 +4,12 @@
 #include "log/outlet.h"
 #include "relay/relay.h"
 
-static struct queue log_queue;
-
 bool awaits_log;
 
 /* The log outlives a run. */
 void empty_the_log(void)
 {
-    log_queue = (struct queue){0};
+    log_queue = (struct queue){.sink.fd = 2};
 }
 
 bool log_is_full(void)
@@ -42,16 +40,6 @@ void relay_interrupt(void)
 bool relay_finish(void)
 {
     return true;
-}
-
-int outlet_descriptor(void)
-{
-    return 2;
-}
-
-struct queue *outlet_log_queue(void)
-{
-    return &log_queue;
 }
 
 ssize_t sink_write(struct sink *sink, const char *bytes, size_t length)

@@ -157,13 +157,13 @@ void loop_wait(millis until, millis alarm, const struct loop_listener *listener)
 bool loop_watch(int fd, enum readiness readiness, void (*ready)(void *context), void *context)
 {
     (void)readiness, (void)ready, (void)context;
-    awaits_log |= fd == outlet_descriptor();
+    awaits_log |= fd == log_queue.sink.fd;
     return true;
 }
 
 void loop_forget(int fd)
 {
-    awaits_log &= fd != outlet_descriptor();
+    awaits_log &= fd != log_queue.sink.fd;
 }
 
 bool loop_childless(void)
@@ -241,7 +241,7 @@ int fake_run(const char *ini)
         if (problem->kind != PROBLEM_WARNING)
             fake_fault("%s", problem->text);
     if (!*log_instance())
-        log_start(false);
+        log_start(false, STYLE_JSON, NULL);
     log_set_level(config.log_level == LEVEL_DEBUG ? SEVERITY_DEBUG : SEVERITY_INFO);
     log_stop_began(NEVER);
     start_lastcall();

@@ -73,7 +73,7 @@ TEST(what_does_not_fit_is_taken_back_whole)
 
     json_put_raw(&json, "{");
     json_put_key(&json, "a");
-    json_put_number(&json, INT64_MIN);
+    json_put_raw(&json, "-9223372036854775808");
     assert_true(json_rewind(&json, 1));
 
     size_t length = json.length;

@@ -1,5 +1,4 @@
 /* What a child is started with: its variables, its files and its signals. */
-#include "config/settings.h"
 #include "control/control.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/outcome.h"
@@ -47,16 +46,8 @@ static signal_set stop_signals(const struct config *config)
     return config->as_tini ? 0 : signals;
 }
 
-static struct env_source env_source(const struct setup *setup, const struct section *section,
-                                    bool may_be_missing)
-{
-    if (!setup->env_file)
-        return (struct env_source){0};
-    return (struct env_source){setup->env_file, section_origin(section, "env_file")->text,
-                               may_be_missing};
-}
-
-/* Whether the pre-start hook, or a program that runs once, has yet to succeed. */
+/* Whether the pre-start hook, or a program that runs once, has yet to succeed. It may be what
+ * writes the env_file of [main]. */
 static bool steps_remain(const struct run *run)
 {
     const struct child *pre_start = &run->hooks[HOOK_PRE_START];
@@ -67,20 +58,6 @@ static bool steps_remain(const struct run *run)
     return pre_start->command && pre_start->result != RESULT_OK;
 }
 
-/* The file of [main] is for the steps too, one of which may be what writes it. */
-static void name_env_files(const struct run *run, const struct child *child, struct launch *launch)
-{
-    const struct section *sections = run->config->sections;
-
-    launch->shared_file =
-        env_source(&run->config->setup, &sections[SECTION_MAIN], steps_remain(run));
-    if (child->program)
-        launch->own_file = env_source(child->setup, child->program->section, false);
-    else if (child->hook)
-        launch->own_file =
-            env_source(child->setup, &sections[SECTION_HOOKS + (child - run->hooks)], false);
-}
-
 void child_start(struct run *run, struct child *child)
 {
     struct phrase own[MOST_OWN_VARIABLES] = {0};
@@ -89,6 +66,8 @@ void child_start(struct run *run, struct child *child)
                             .argv = run->config->argv,
                             .variables = variables,
                             .setup = child->setup,
+                            .shared = &run->config->setup,
+                            .shared_may_be_missing = steps_remain(run),
                             .is_main = child == run->main,
                             .mark_stdin = run->config->scope == SCOPE_AUTO,
                             .reset = stop_signals(run->config)};
@@ -98,7 +77,6 @@ void child_start(struct run *run, struct child *child)
     name_variables(run, child, own);
     for (int i = 0; i < MOST_OWN_VARIABLES && *own[i].text; i++)
         variables[i] = own[i].text;
-    name_env_files(run, child, &launch);
     relay_open(child->name, launch.output);
     child->pid = child->session = spawn(&launch, &child->start);
     child->state = child->pid ? CHILD_STARTING : CHILD_EXITED;

@@ -135,7 +135,7 @@ static millis stop_limit(const struct run *run, const struct child *child)
     if (timeout != DERIVED)
         return millis_min(after(since, timeout), last);
     if (child->wish != WISH_DOWN)
-        return since + stop_bounded_grace(run->config);
+        return since + run->config->bounded_grace;
     for (const struct child *earlier = run->programs; earlier < child; earlier++)
         sharing +=
             earlier->state != CHILD_DOWN && (earlier->wish != WISH_HELD || child_active(earlier));

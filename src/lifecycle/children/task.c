@@ -9,7 +9,7 @@
 
 static bool has_schedule(const struct child *task)
 {
-    return task->role == &role_service && schedule_is_set(&task->program->schedule);
+    return task->role == &role_service && task->program->schedule.minutes;
 }
 
 /* A clock that is set back does not bring the latest run again. */

@@ -3,7 +3,6 @@
 #include "system/inspect.h"
 #include "system/tree.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 /* Those that a keeper passes on, or sends in place of the one that it got. */
@@ -82,8 +81,7 @@ static bool clients_are_idle(const struct member *server)
         return false;
     EACH_KID (kid, server) {
         inspect_arguments(kid->is.pid, title, sizeof title);
-        if (fnmatch(program->client_title, title, 0) == 0 &&
-            fnmatch(program->idle_title, title, 0) != 0)
+        if (known_is_busy(program, title))
             return false;
     }
     return true;

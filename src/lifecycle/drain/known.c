@@ -3,7 +3,6 @@
 #include "common/hash.h"
 #include "config/values.h"
 
-#include <fnmatch.h>
 #include <signal.h>
 #include <string.h>
 
@@ -22,12 +21,12 @@ static const struct known_program programs[] = {
     {"unicorn", 0, SIGQUIT, SIGTERM},      {"unicorn_rails", 0, SIGQUIT, SIGTERM},
     {"starman", 0, SIGQUIT, SIGTERM},      {"gitlab-runner", 0, SIGQUIT, SIGTERM},
     {"resque", 0, SIGQUIT, SIGTERM},       {"resque-pool", 0, SIGQUIT, SIGTERM},
-    {"huey_consumer", 0, SIGINT, SIGTERM, .unless = "*TERM"},
-    {"run_huey", 0, SIGINT, SIGTERM, .unless = "*TERM"},
+    {"huey_consumer", 0, SIGINT, SIGTERM, .unless = "TERM"},
+    {"run_huey", 0, SIGINT, SIGTERM, .unless = "TERM"},
     {"parallel", RUNS_JOBS, SIGHUP, SIGTERM},
     /* SIGTERM waits for every client to leave, which an idle one never does. */
-    {"postgres", STORE, SIGTERM, SIGINT, "*[])] *", "* idle"},
-    {"postmaster", STORE, SIGTERM, SIGINT, "*[])] *", "* idle"},
+    {"postgres", STORE, SIGTERM, SIGINT, " idle"},
+    {"postmaster", STORE, SIGTERM, SIGINT, " idle"},
     {"pgbouncer", 0, SIGINT, SIGTERM},
     {"redis-server", STORE}, {"valkey-server", STORE}, {"memcached", STORE}, {"mongod", STORE},
     {"mysqld", STORE}, {"mariadbd", STORE}, {"mosquitto", STORE},
@@ -44,6 +43,16 @@ static const struct known_program programs[] = {
     {"ffmpeg", HOLLOW}, {"rsync", HOLLOW}, {"pg_dump", HOLLOW}, {"git", HOLLOW},
 };
 /* clang-format on */
+
+static bool ends_in(const char *text, const char *end)
+{
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+bool known_is_busy(const struct known_program *program, const char *title)
+{
+    return (strstr(title, "] ") || strstr(title, ") ")) && !ends_in(title, program->idle_title);
+}
 
 /* Of the first word of a title, too. A login shell's name starts with a dash. */
 static const char *base_name(const char *word)
@@ -128,6 +137,6 @@ struct nature known_nature(const struct process *process, const char *file, cons
     }
     for (word = arguments; nature.program && nature.program->unless && word < end;
          word += strlen(word) + 1)
-        nature.program = fnmatch(nature.program->unless, word, 0) == 0 ? NULL : nature.program;
+        nature.program = ends_in(word, nature.program->unless) ? NULL : nature.program;
     return nature;
 }

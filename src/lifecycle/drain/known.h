@@ -23,8 +23,8 @@ struct known_program {
     unsigned traits;
     int signal;    /* on which it stops gracefully, if that needs saying */
     int follow_up; /* at the sweep, or as soon as each child that serves a client is idle */
-    const char *client_title, *idle_title; /* of such a child, as patterns */
-    const char *unless;                    /* an argument, likewise, that chooses another signal */
+    const char *idle_title; /* how the title of such a child then ends */
+    const char *unless;     /* how an argument ends that chooses another signal */
 };
 
 struct nature {
@@ -38,3 +38,7 @@ struct nature {
 /* The arguments are `length` bytes, each ending in a NUL. `file` is what it runs, or is empty. */
 struct nature known_nature(const struct process *process, const char *file, const char *arguments,
                            size_t length);
+
+/* Such a child has its client's address in its title, as in "db [local] SELECT" or "(5432) idle".
+ */
+bool known_is_busy(const struct known_program *program, const char *title);
