@@ -10,7 +10,7 @@ include src/lifecycle/lifecycle.am
 include src/system/system.am
 
 bin_PROGRAMS = lastcall
-main_sources = src/main.c src/describe.c src/describe.h \
+main_sources = src/main.c src/describe.c \
 	src/startup.c src/startup.h src/check.c src/install.c src/once.c
 lastcall_SOURCES = $(main_sources) $(config_sources) $(log_sources) $(lifecycle_sources) $(system_sources)
 lastcall_LDADD = -lev -linih

@@ -1,13 +1,9 @@
 /* Trying the commands without running them: for --check, and before every start. */
 #include "common/exit_status.h"
-#include "common/must_have.h"
 #include "config/command.h"
-#include "describe.h"
 #include "startup.h"
-#include "system/program.h"
-#include "system/signals.h"
+#include "system/inherited.h"
 #include "system/spawn.h"
-#include "system/user.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,11 +1,8 @@
-#include "describe.h"
+/* The configuration in plain text, for --help and --check. */
+#include "startup.h"
 
-#include "common/must_have.h"
-#include "config/command.h"
-#include "config/platform.h"
-#include "config/settings.h"
-#include "config/timeline.h"
-#include "log/harmless.h"
+#include "common/exit_status.h"
+#include "log/escape.h"
 
 #include <stdarg.h>
 #include <string.h>

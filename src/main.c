@@ -1,12 +1,9 @@
 /* lastcall: a container init that lets the workload finish. lifecycle.c has the phases. */
 #include "common/exit_status.h"
 #include "control/control.h"
-#include "describe.h"
 #include "lifecycle/lifecycle.h"
 #include "startup.h"
-#include "system/descriptors.h"
-#include "system/signals.h"
-#include "system/terminal.h"
+#include "system/inherited.h"
 
 #include <signal.h>
 #include <stdio.h>

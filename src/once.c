@@ -1,7 +1,7 @@
 /* One configuration runs once in a container, however many lastcalls read it. */
 #include "log/log.h"
 #include "startup.h"
-#include "system/claim.h"
+#include "system/process.h"
 
 #include <signal.h>
 #include <stdio.h>

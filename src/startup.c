@@ -1,19 +1,15 @@
 #include "startup.h"
 
 #include "common/exit_status.h"
-#include "config/platform.h"
-#include "config/variables.h"
+#include "config/text.h"
 #include "control/control.h"
 #include "control/socket_file.h"
 #include "log/log.h"
-#include "log/outlet.h"
-#include "log/termination.h"
 #include "relay/relay.h"
-#include "system/descriptors.h"
+#include "system/inherited.h"
 #include "system/loop.h"
 #include "system/process.h"
-#include "system/terminal.h"
-#include "system/user.h"
+#include "system/spawn.h"
 
 #include <errno.h>
 #include <libgen.h>

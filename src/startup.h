@@ -3,6 +3,8 @@
 
 #include "config/settings.h"
 
+#include <stdio.h>
+
 /*
  * Claims what the file and the variables would start, and switches off what another lastcall runs.
  * Returns false for an inner one whose only work was the services.
@@ -32,3 +34,17 @@ bool startup_report(const struct config *config);
 /* In place of a run, each with its exit status: --check, and --install into a file or a folder. */
 int check(struct config *config);
 int install(const char *path);
+
+/* describe.c. Prints one line, with nothing in it that a terminal would obey. */
+__attribute__((format(printf, 2, 3))) void describe_line(FILE *stream, const char *format, ...);
+
+/* Prints the problems of that kind or a later one on stderr. Returns whether there were any. */
+bool describe_problems(const struct config *config, enum problem_kind least, const char *prefix);
+
+void describe_options(void);
+
+/* Each effective setting, with its origin. Nothing is expanded, and nothing secret is shown. */
+void describe_settings(const struct config *config);
+
+void describe_timeline(const struct config *config);
+void describe_schedules(const struct config *config);

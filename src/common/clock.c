@@ -1,4 +1,4 @@
-#include "common/clock.h"
+#include "common/millis.h"
 
 #include <time.h>
 

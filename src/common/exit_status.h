@@ -1,6 +1,9 @@
 /* The exit statuses that are lastcall's own. */
 #pragma once
 
+#include <stdio.h>
+#include <stdlib.h>
+
 enum {
     STATUS_OWN_STOP = 123,
     STATUS_MAX_RUNTIME = 124,
@@ -10,3 +13,13 @@ enum {
     STATUS_SIGNAL_BASE = 128,
     STATUS_KILLED = 137,
 };
+
+/* Passes an allocation through, or ends the program. For use before the first child only. */
+static inline void *must_have(void *allocation)
+{
+    if (!allocation) {
+        fputs("lastcall: out of memory\n", stderr);
+        exit(STATUS_CONFIG);
+    }
+    return allocation;
+}

@@ -31,3 +31,9 @@ static inline millis before(millis time, millis duration)
 {
     return time == NEVER ? NEVER : time - duration;
 }
+
+/* clock.c, which the lifecycle's tests replace: the monotonic clock. */
+millis clock_now(void);
+
+/* Since 1970, by the clock that can be set. Only a schedule follows it. */
+millis clock_wall(void);

@@ -1,6 +1,7 @@
 #include "common/signal_name.h"
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,39 +37,26 @@ struct signal_name signal_name(int signal)
     return name;
 }
 
-/* The value of one or two digits that make up all of the text, else -1. */
-static int small_number(const char *text)
+/* Whether the text is the word and then that number, which may be left out if it is 0. */
+static bool spells(const char *text, const char *word, char sign, int number)
 {
-    size_t digits = strspn(text, "0123456789");
+    char whole[16];
 
-    return digits >= 1 && digits <= 2 && text[digits] == '\0' ? (int)strtol(text, NULL, 10) : -1;
-}
-
-static int real_time(int base, char sign, const char *rest)
-{
-    if (*rest == '\0')
-        return base;
-
-    int offset = *rest == sign ? small_number(rest + 1) : -1;
-
-    if (offset < 0 || offset > SIGNAL_MAX - SIGNAL_RTMIN)
-        return 0;
-    return sign == '+' ? base + offset : base - offset;
+    snprintf(whole, sizeof whole, "%s%c%d", word, sign, number);
+    return strcasecmp(text, whole) == 0 || (number == 0 && strcasecmp(text, word) == 0);
 }
 
 int signal_number(const char *text)
 {
-    if (strncasecmp(text, "SIG", 3) == 0)
-        text += 3;
-    for (int signal = 1; signal < NAMED; signal++)
-        if (strcasecmp(text, names[signal]) == 0)
+    text += strncasecmp(text, "SIG", 3) == 0 ? 3 : 0;
+
+    long number =
+        strlen(text) <= 2 && !text[strspn(text, "0123456789")] ? strtol(text, NULL, 10) : 0;
+
+    for (int signal = 1; signal <= SIGNAL_MAX; signal++)
+        if (signal == number || (signal < NAMED && strcasecmp(text, names[signal]) == 0) ||
+            (signal >= SIGNAL_RTMIN && (spells(text, "RTMIN", '+', signal - SIGNAL_RTMIN) ||
+                                        spells(text, "RTMAX", '-', SIGNAL_MAX - signal))))
             return signal;
-    if (strncasecmp(text, "RTMIN", 5) == 0)
-        return real_time(SIGNAL_RTMIN, '+', text + 5);
-    if (strncasecmp(text, "RTMAX", 5) == 0)
-        return real_time(SIGNAL_MAX, '-', text + 5);
-
-    int number = small_number(text);
-
-    return number >= 1 && number <= SIGNAL_MAX ? number : 0;
+    return 0;
 }

@@ -1,6 +1,5 @@
 /* Settings from flags, from LASTCALL_* variables, and from what tini has of both. */
-#include "config/sources.h"
-#include "config/variables.h"
+#include "config/settings.h"
 
 #include <stdio.h>
 #include <string.h>

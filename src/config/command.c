@@ -1,7 +1,6 @@
 #include "config/command.h"
 
 #include "config/text.h"
-#include "config/variables.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,8 +1,7 @@
 #include "config/config.h"
 
-#include "common/must_have.h"
-#include "config/platform.h"
-#include "config/sources.h"
+#include "common/exit_status.h"
+#include "config/settings.h"
 
 #include <signal.h>
 #include <stdarg.h>

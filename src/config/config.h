@@ -1,7 +1,6 @@
 /* The effective configuration: what the file, the environment and the flags add up to. */
 #pragma once
 
-#include "config/schedule.h"
 #include "config/values.h"
 
 #include <stddef.h>
@@ -204,3 +203,56 @@ __attribute__((format(printf, 4, 5))) void problem_add(struct config *config,
 void config_check_command(struct config *config);
 
 bool config_checkpoint_can_run(const struct config *config);
+
+/* platform.c: how to tell each platform, its usual stop window, and its labels. */
+struct platform {
+    const char *name;
+    const char *known_by; /* a variable that the platform sets */
+    millis window;        /* from its stop signal to its SIGKILL, unless the user changed that */
+    millis quiet;         /* how long its traffic may pause, and still go on after the signal */
+    bool cloud_run;
+    bool migrates;     /* announces a live migration with SIGTSTP and SIGCONT */
+    bool signals_all;  /* sends its stop signal to every process, not only to the first */
+    bool int_is_habit; /* stops with SIGINT where others use SIGTERM */
+    const char *termination_file; /* where it looks for the reason that a container ended */
+    struct platform_label {
+        const char *name;
+        const char *variable; /* NULL: the host name */
+    } labels[5];
+};
+
+/* NULL for a name that is not known. */
+const struct platform *platform_named(const char *name);
+
+const struct platform *platform_detect(char *const *environment);
+
+/* timeline.c. The stop signal goes out at least this long before the deadline, whatever hooks do.
+ */
+millis timeline_drain_time(const struct config *config);
+
+/* The pre-stop hook's timeout when this much of the grace is left, which may be NEVER. */
+millis timeline_pre_stop_timeout(const struct config *config, millis left);
+
+/* What that hook keeps, however long the delay or a running checkpoint would take. */
+millis timeline_pre_stop_least(const struct config *config);
+
+/* The delay ends at least this long before the deadline. */
+millis timeline_delay_margin(const struct config *config);
+
+/* When the pre-stop hook is killed at the latest. */
+millis timeline_pre_stop_cutoff(const struct config *config, millis deadline);
+
+/* From the request of a stop in which a running checkpoint and the pre-stop hook both hang. */
+struct slowest_stop {
+    millis checkpoint_ends, pre_stop_ends, signal;
+} timeline_slowest(const struct config *config);
+
+/* The most that the post-stop hook has after a SIGKILL at the deadline. */
+millis timeline_post_stop_time(const struct config *config);
+
+/*
+ * When a step of stop_signal is due, given when the one before went out. Waits that would leave the
+ * last signal less than a sweep all shrink in proportion, so that each signal has time to work.
+ */
+millis timeline_signal_time(const struct config *config, const struct signal_sequence *sequence,
+                            int step, millis previous, millis deadline);

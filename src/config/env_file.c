@@ -1,8 +1,6 @@
-#include "config/env_file.h"
-
 #include "config/command.h"
+
 #include "config/text.h"
-#include "config/variables.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,7 +3,7 @@
  * name at 49 and a value at " ;", joins an indented line to the one before, and reports only one
  * error. So it parses each line on its own, and a value is taken from the whole line.
  */
-#include "config/sources.h"
+#include "config/settings.h"
 
 #include <errno.h>
 #include <ini.h>

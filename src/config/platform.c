@@ -1,7 +1,6 @@
-#include "config/platform.h"
+#include "config/config.h"
 
 #include "config/text.h"
-#include "config/variables.h"
 
 /* The first match wins. Kubernetes comes before the Cloud Run service, as Knative sets both. */
 static const struct platform platforms[] = {

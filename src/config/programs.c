@@ -1,6 +1,5 @@
 /* Sidecars and services: their names, their defaults, their copies, and keys that must agree. */
-#include "config/sources.h"
-#include "config/variables.h"
+#include "config/settings.h"
 
 #include <ctype.h>
 #include <stdio.h>

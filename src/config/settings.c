@@ -1,8 +1,5 @@
 #include "config/settings.h"
 
-#include "config/sources.h"
-#include "config/variables.h"
-
 #include <ctype.h>
 #include <string.h>
 

@@ -1,6 +1,4 @@
 /* The types that a setting can have, and the table of settings. A new key is one row. */
-#include "config/command.h"
-#include "config/platform.h"
 #include "config/settings.h"
 
 #include <limits.h>

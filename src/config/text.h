@@ -1,7 +1,8 @@
-/* Text and names as people type and save them. */
+/* Text and names as people type and save them, and lists of variables. */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <sys/types.h>
 
 #define BLANKS " \t\f\v"
@@ -42,3 +43,20 @@ struct nearest {
 };
 
 void nearest_offer(struct nearest *nearest, const char *open, const char *known, const char *close);
+
+/* variables.c. An environment is NULL, or a list of "NAME=value" that ends with NULL. */
+const char *variable_find(char *const *environment, const char *name, size_t length);
+
+/* NULL if the variable is unset or empty. */
+const char *variable_value(char *const *environment, const char *name);
+
+size_t variables_count(char *const *environment);
+
+/* Returns `to`, which must have room. */
+char **variables_copy(char **to, char *const *from);
+
+/* Adds "NAME=value", or replaces the entry of that name. False if there are `most` already. */
+bool variables_put(char **environment, size_t most, char *entry);
+
+/* Whether "NAME=value" is one of the variables that lastcall sets for its children. */
+bool variable_is_for_children(const char *entry);

@@ -1,7 +1,6 @@
-#include "config/timeline.h"
+/* The arithmetic of a stop, shared by the lifecycle and --check. */
 
-#include "config/platform.h"
-#include "config/sources.h"
+#include "config/settings.h"
 
 /* Switching the sweep off does not hand the workload's time to the hooks. */
 static millis sweep_length(const struct config *config)

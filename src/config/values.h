@@ -63,3 +63,19 @@ struct duration_text {
 
 /* "250ms", "1.5s", "1h30m" or "off". parse_duration reads all but the last back exactly. */
 struct duration_text duration_text(millis duration);
+
+/* schedule.c: cron's five fields, each a set with a bit for each number. All zeroes is none. */
+struct schedule {
+    uint64_t minutes, hours, days, months, weekdays;
+    bool either_day; /* neither day field starts with *, so one match is enough */
+    bool fixed_time; /* neither the minute nor the hour starts with * */
+};
+
+/* Into a struct schedule. Returns NULL, or what is wrong with the text. */
+const char *parse_schedule(const char *text, void *out);
+
+/* Whether the C library knows this value of TZ, which may be NULL. It takes any other as UTC. */
+bool schedule_zone_exists(const char *zone);
+
+/* The first run later than that time, in Unix seconds. There always is one. */
+int64_t schedule_next(const struct schedule *schedule, int64_t after);

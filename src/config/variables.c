@@ -1,4 +1,4 @@
-#include "config/variables.h"
+#include "config/text.h"
 
 #include <string.h>
 
@@ -50,14 +50,11 @@ bool variables_put(char **environment, size_t most, char *entry)
 bool variable_is_for_children(const char *entry)
 {
     static const char *const names[] = {
-        "INSTANCE=",     "HOOK=",           "MAIN_PID=", "REASON=",
-        "TIME_LEFT_MS=", "MAIN_EXIT_CODE=", "OUTCOME=",  "INDEX=",
-    };
+        "INSTANCE=",       "HOOK=",    "MAIN_PID=", "REASON=", "TIME_LEFT_MS=",
+        "MAIN_EXIT_CODE=", "OUTCOME=", "INDEX=",    NULL};
     size_t prefix = strlen("LASTCALL_");
 
-    if (strncmp(entry, "LASTCALL_", prefix) != 0)
-        return false;
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+    for (int i = 0; strncmp(entry, "LASTCALL_", prefix) == 0 && names[i]; i++)
         if (strncmp(entry + prefix, names[i], strlen(names[i])) == 0)
             return true;
     return false;

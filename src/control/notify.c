@@ -1,9 +1,8 @@
 /* The sd_notify sockets. Each child has its own, so a sender that has exited is still known. */
-#include "common/must_have.h"
+#include "common/exit_status.h"
 #include "control/control.h"
 #include "control/socket_file.h"
-#include "system/kernel_file.h"
-#include "system/tree.h"
+#include "system/proc.h"
 
 #include <errno.h>
 #include <stdio.h>

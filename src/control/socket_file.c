@@ -6,7 +6,7 @@
 
 #include "control/control.h"
 #include "system/loop.h"
-#include "system/tree.h"
+#include "system/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>

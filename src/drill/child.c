@@ -1,7 +1,7 @@
 #include "drill/child.h"
 
-#include "common/clock.h"
 #include "common/exit_status.h"
+#include "common/millis.h"
 #include "drill/fatal.h"
 #include "drill/isolation.h"
 #include "drill/progress.h"

@@ -1,7 +1,7 @@
 #include "drill/descendants.h"
 
 #include "drill/fatal.h"
-#include "system/kernel_file.h"
+#include "system/proc.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Runs each worker as a container of its own, and removes it whatever happens. */
 #include "drill/worker.h"
 
-#include "common/clock.h"
+#include "common/millis.h"
 #include "common/signal_name.h"
 #include "config/command.h"
 #include "config/values.h"

@@ -1,7 +1,7 @@
 #include "drill/drill.h"
 
-#include "common/clock.h"
 #include "common/exit_status.h"
+#include "common/millis.h"
 #include "config/values.h"
 #include "drill/aim.h"
 #include "drill/doubts.h"

@@ -1,6 +1,6 @@
 #include "drill/engine.h"
 
-#include "common/clock.h"
+#include "common/millis.h"
 #include "drill/fatal.h"
 
 #include <stdlib.h>

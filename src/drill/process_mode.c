@@ -1,6 +1,6 @@
 #include "drill/worker.h"
 
-#include "common/clock.h"
+#include "common/millis.h"
 #include "drill/isolation.h"
 
 #include <poll.h>

@@ -1,6 +1,6 @@
 #include "drill/steps.h"
 
-#include "common/clock.h"
+#include "common/millis.h"
 #include "config/command.h"
 #include "drill/fatal.h"
 

@@ -1,7 +1,7 @@
 #include "drill/text.h"
 
 #include "drill/fatal.h"
-#include "log/json.h"
+#include "log/escape.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

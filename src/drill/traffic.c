@@ -1,6 +1,6 @@
 #include "drill/traffic.h"
 
-#include "common/clock.h"
+#include "common/millis.h"
 #include "drill/child.h"
 #include "drill/fatal.h"
 

@@ -1,16 +1,12 @@
 /* What each signal and each exit means. */
-#include "common/clock.h"
-#include "config/platform.h"
+#include "config/config.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/drain.h"
-#include "lifecycle/image_signal.h"
-#include "lifecycle/losses.h"
 #include "lifecycle/parts.h"
-#include "lifecycle/report.h"
 #include "lifecycle/stop.h"
 #include "relay/relay.h"
+#include "system/inherited.h"
 #include "system/process.h"
-#include "system/terminal.h"
 
 #include <signal.h>
 
@@ -28,8 +24,10 @@ static void forward(struct run *run, int signal)
                 image_signal_may_stop(signal)
                     ? report_first_few(&run->logged.forwards, SEVERITY_INFO)
                     : SEVERITY_DEBUG);
-    if (image_signal_may_stop(signal) || signal == SIGTERM)
-        run->suspect = (struct suspect){signal, run->now};
+    if (image_signal_may_stop(signal) || signal == SIGTERM) {
+        run->suspect = signal;
+        run->suspect_time = run->now;
+    }
 }
 
 /* A second TERM would kill a worker whose handler fires only once. tini passes it on regardless. */

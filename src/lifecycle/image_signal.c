@@ -1,9 +1,9 @@
-#include "lifecycle/image_signal.h"
+/* The STOPSIGNAL that an image has inherited from nginx, php-fpm, httpd, haproxy or postgres. */
+#include "lifecycle/parts.h"
 
 #include "lifecycle/drain/drain.h"
-#include "system/inspect.h"
-#include "system/terminal.h"
-#include "system/tree.h"
+#include "system/inherited.h"
+#include "system/proc.h"
 
 #include <stdlib.h>
 

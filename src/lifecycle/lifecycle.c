@@ -7,18 +7,13 @@
  */
 #include "lifecycle/lifecycle.h"
 
-#include "common/clock.h"
-#include "config/timeline.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/drain.h"
-#include "lifecycle/outcome.h"
 #include "lifecycle/parts.h"
 #include "lifecycle/stop.h"
-#include "lifecycle/workload.h"
 #include "log/log.h"
-#include "log/outlet.h"
 #include "relay/relay.h"
-#include "system/descriptors.h"
+#include "system/inherited.h"
 #include "system/loop.h"
 
 /* An event is a condition, so none is missed by a phase that comes later. The first one wins. */

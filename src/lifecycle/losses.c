@@ -1,10 +1,8 @@
-#include "lifecycle/losses.h"
-
+/* Whether the end of a process has lost work, as far as lastcall can see. */
 #include "lifecycle/drain/drain.h"
-#include "lifecycle/outcome.h"
-#include "lifecycle/report.h"
+
 #include "lifecycle/stop.h"
-#include "system/inspect.h"
+#include "system/proc.h"
 
 /* A process that ends this soon after its signal has not stopped to finish anything. */
 #define ABRUPTLY ((millis)150)

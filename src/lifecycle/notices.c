@@ -1,10 +1,8 @@
 /* What children say by sd_notify: readiness, a status, and the main process's watchdog. */
 #include "control/control.h"
-#include "lifecycle/outcome.h"
 #include "lifecycle/parts.h"
-#include "lifecycle/report.h"
 #include "lifecycle/stop.h"
-#include "log/json.h"
+#include "log/escape.h"
 
 #include <stdio.h>
 

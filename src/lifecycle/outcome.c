@@ -1,9 +1,7 @@
-#include "lifecycle/outcome.h"
+#include "lifecycle/stop.h"
 
-#include "common/clock.h"
 #include "common/exit_status.h"
 #include "lifecycle/children/children.h"
-#include "lifecycle/stop.h"
 #include "log/log.h"
 #include "system/process.h"
 
@@ -67,8 +65,8 @@ static int exit_status(const struct run *run)
         return STATUS_KILLED;
     if (by_itself && code != 0)
         return code;
-    if (stop_status(run))
-        return stop_status(run);
+    if (run->stop.status)
+        return run->stop.status;
     if (required_hook_failed(run))
         return STATUS_OWN_STOP;
     if (main_has_run(run))
@@ -109,7 +107,7 @@ int outcome_report(struct run *run, bool output_is_whole)
                          strcmp(*names, "exit_failed:main") == 0;
 
     log_finish(problems->count && !merely_failed ? SEVERITY_WARNING : SEVERITY_INFO,
-               FIELDS(TEXT("reason", stop_reason_name(run)), TEXT("outcome", outcome_name(run)),
+               FIELDS(TEXT("reason", run->stop.name), TEXT("outcome", outcome_name(run)),
                       NUMBER("exit_code", status), FLAG("clean", problems->count == 0),
                       TEXTS("problems", names),
                       NUMBER_IF(run->stop.margin != NEVER, "margin_ms",

@@ -3,12 +3,11 @@
  * flight if the client spoke last, if the reply is still being written, or if the connection waits
  * to be accepted. Servers are told once none is, and none has arrived for the time of `quiet`.
  */
-#include "lifecycle/quiet.h"
-
 #include "lifecycle/drain/drain.h"
+
 #include "lifecycle/stop.h"
 #include "log/log.h"
-#include "system/tree.h"
+#include "system/proc.h"
 
 enum {
     WHILE_MS = 100,       /* a request that has taken a while */

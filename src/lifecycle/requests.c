@@ -1,11 +1,9 @@
 /* The verbs of the control socket. */
-#include "common/clock.h"
 #include "control/control.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/parts.h"
-#include "lifecycle/plan.h"
 #include "lifecycle/stop.h"
-#include "log/harmless.h"
+#include "log/escape.h"
 #include "system/process.h"
 
 #include <stdio.h>

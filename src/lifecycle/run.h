@@ -58,18 +58,14 @@ enum reason {
 /* The request for a stop. stop.c writes it, and workload.c what follows the drain. */
 struct stop {
     enum reason reason;
+    const char *name;  /* of that, in the log */
+    int status;        /* that it calls for, or 0 for the main process's */
     int signal;        /* that asked for it, or 0 */
     bool is_inherited; /* that is the platform's or the image's habit, and not the program's wish */
     millis began, deadline, final_limit;
     millis deadline_moved, limit_moved; /* forward, under a CPU quota */
     millis drained; /* when the workload was first gone or given up; NEVER until then */
     millis margin;  /* what was left to the deadline then */
-};
-
-/* The latest signal forwarded to the main process that images use as their STOPSIGNAL. */
-struct suspect {
-    int signal;
-    millis time;
 };
 
 /* The limits that lastcall watches. watch.c writes it. */
@@ -141,7 +137,8 @@ struct run {
     enum phase phase;
     bool all_services_failed; /* and they stood in for the main process */
     struct stop stop;
-    struct suspect suspect;
+    int suspect; /* the latest forwarded signal that may have been a STOPSIGNAL, and when */
+    millis suspect_time;
     struct watch watch;
     struct watchdog watchdog;
     struct looks looks;

@@ -1,14 +1,11 @@
 #include "lifecycle/stop.h"
 
-#include "common/clock.h"
 #include "common/exit_status.h"
-#include "config/timeline.h"
+#include "config/config.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/snapshot.h"
-#include "system/cgroup.h"
-#include "system/inspect.h"
+#include "system/proc.h"
 #include "system/process.h"
-#include "system/tree.h"
 
 #define TIME_TO_EXIT ((millis)15)
 #define TIME_TO_REAP ((millis)15)
@@ -33,17 +30,6 @@ static const struct {
     [REASON_CONTROL] = {"control", "a stop was asked for on the control socket"},
     [REASON_WATCHDOG] = {"watchdog", "the main process missed its watchdog", STATUS_OWN_STOP},
 };
-
-static void announce(const struct stop *stop, millis grace)
-{
-    log_event(SEVERITY_INFO, "shutdown_requested",
-              FIELDS(TEXT("reason", reasons[stop->reason].name), SIGNAL(stop->signal),
-                     NUMBER_IF(grace != NEVER, "grace_ms", grace)),
-              "%s%s; stopping %s%s", reasons[stop->reason].words,
-              stop->signal ? signal_name(stop->signal).text : "",
-              grace == NEVER ? "with no deadline" : "within ",
-              grace == NEVER ? "" : duration_text(grace).text);
-}
 
 static void lower_workload_priority(const struct run *run)
 {
@@ -74,16 +60,23 @@ void stop_request(struct run *run, enum reason reason, int signal)
     wake_by(run, run->now);
     if (stop_requested(run))
         return;
-    /* Beside 64 busy processes under a CPU quota, lastcall would take seconds over its first look.
-     */
+    /* Beside 64 busy processes under a CPU quota, the first look would take seconds. */
     if (from_outside && tree_last_pid() != run->main->pid && cgroup_is_throttled())
         lower_workload_priority(run);
     stop->reason = reason;
+    stop->name = reasons[reason].name;
+    stop->status = reasons[reason].status;
     stop->signal = signal;
     stop->began = run->now;
     log_stop_began(run->now);
     if (reasons[reason].words)
-        announce(stop, grace);
+        log_event(SEVERITY_INFO, "shutdown_requested",
+                  FIELDS(TEXT("reason", stop->name), SIGNAL(signal),
+                         NUMBER_IF(grace != NEVER, "grace_ms", grace)),
+                  "%s%s; stopping %s%s", reasons[reason].words,
+                  signal ? signal_name(signal).text : "",
+                  grace == NEVER ? "with no deadline" : "within ",
+                  grace == NEVER ? "" : duration_text(grace).text);
 }
 
 /*
@@ -117,16 +110,6 @@ void stop_allow_for_quota(struct run *run)
               duration_text(stop->deadline_moved).text);
 }
 
-const char *stop_reason_name(const struct run *run)
-{
-    return reasons[run->stop.reason].name;
-}
-
-int stop_status(const struct run *run)
-{
-    return reasons[run->stop.reason].status;
-}
-
 millis stop_signal_due(const struct run *run)
 {
     return before(run->stop.deadline, timeline_drain_time(run->config));
@@ -142,7 +125,7 @@ millis stop_output_due(const struct run *run)
 {
     millis window = run->config->bounded_grace + run->config->reserve - FINAL_MARGIN;
 
-    return millis_min(stop_exit_due(run), stop_status(run) ? run->stop.began + window : NEVER);
+    return millis_min(stop_exit_due(run), run->stop.status ? run->stop.began + window : NEVER);
 }
 
 millis stop_last_kill(const struct run *run)

@@ -1,10 +1,8 @@
-#include "lifecycle/survivors.h"
-
 #include "lifecycle/drain/drain.h"
-#include "lifecycle/outcome.h"
+
 #include "lifecycle/stop.h"
 #include "log/log.h"
-#include "system/inspect.h"
+#include "system/proc.h"
 
 #include <string.h>
 

@@ -1,11 +1,9 @@
 /* The limits that lastcall watches: running time, memory, and its own share of the CPU. */
-#include "common/clock.h"
 #include "lifecycle/children/children.h"
-#include "lifecycle/outcome.h"
 #include "lifecycle/parts.h"
 #include "lifecycle/stop.h"
 #include "log/log.h"
-#include "system/cgroup.h"
+#include "system/process.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,7 @@
-#include "lifecycle/workload.h"
+#include "lifecycle/parts.h"
 
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/drain.h"
-#include "lifecycle/outcome.h"
 #include "lifecycle/stop.h"
 #include "system/loop.h"
 

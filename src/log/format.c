@@ -1,8 +1,6 @@
-#include "log/format.h"
+#include "log/record.h"
 
 #include "common/signal_name.h"
-#include "log/harmless.h"
-#include "log/json.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,9 +1,5 @@
 #include "log/log.h"
 
-#include "common/clock.h"
-#include "log/format.h"
-#include "log/json.h"
-
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>

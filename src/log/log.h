@@ -40,3 +40,15 @@ bool log_flush(millis patience);
 /* Logs shutdown_complete, which pushes out older lines if it must, and flushes. */
 void log_finish(enum severity severity, const struct field *fields, const char *message,
                 millis patience);
+
+/* outlet.c. Opens the log: "stderr", "stdout" or a path. Returns 0 or an errno value. */
+int outlet_open(const char *file, bool follow_links);
+
+/* What outlet_open would return, without making or opening the file. */
+int outlet_try(const char *file, bool follow_links);
+
+/* open(2), for a file of the log's: it does not block, and follows no link unless it may. */
+int outlet_open_path(const char *file, bool follow_links, int flags);
+
+/* termination.c. NULL for no path. Only a file that the user chose is created, or complained of. */
+log_witness *termination_prepare(const char *path, bool chosen, bool follow_links);

@@ -1,4 +1,4 @@
-#include "log/outlet.h"
+#include "log/log.h"
 
 #include <errno.h>
 #include <fcntl.h>

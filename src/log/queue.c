@@ -1,7 +1,5 @@
 #include "log/queue.h"
 
-#include "common/clock.h"
-
 #include <errno.h>
 #include <poll.h>
 #include <string.h>

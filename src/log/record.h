@@ -1,9 +1,8 @@
 /* An event is a record with typed fields. A format turns it into a line. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "log/escape.h"
+
 #include <string.h>
 
 enum severity { SEVERITY_DEBUG, SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_NONE };
@@ -68,3 +67,13 @@ static inline bool field_is_present(const struct field *field)
         return field->text != NULL; /* all three are pointers */
     return field->kind == FIELD_SIGNAL ? field->number != 0 : field->kind != FIELD_ABSENT;
 }
+
+/* format.c. Adds those that are no lists to an object. One that is absent is null, or left out. */
+void format_fields(struct json *line, const struct field *field, bool with_nulls);
+
+/* These two return the length. `labels` is a JSON object less its closing brace, or is empty. */
+size_t format_json(char text[LONGEST_RECORD + 1], const struct record *record,
+                   const char *labels_key, const char *labels);
+
+/* For a person: the message, and the lists that it cannot hold. Folded, and cut to fit `size`. */
+size_t format_text(char *text, size_t size, const struct record *record, bool colour);

@@ -1,8 +1,5 @@
-#include "log/termination.h"
-
-#include "log/format.h"
+/* The termination message: a few plain lines, in a file, on a run that has ended badly. */
 #include "log/log.h"
-#include "log/outlet.h"
 
 #include <errno.h>
 #include <fcntl.h>

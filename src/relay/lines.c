@@ -1,7 +1,5 @@
 #include "relay/lines.h"
 
-#include "log/json.h"
-
 #include <string.h>
 
 /* On a terminal a carriage return will do, so that a progress bar moves. */

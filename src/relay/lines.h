@@ -1,9 +1,7 @@
 /* One stream's bytes on their way from a pipe into a batch of whole lines. No system calls. */
 #pragma once
 
-#include "log/harmless.h"
-
-#include <stdbool.h>
+#include "log/escape.h"
 
 enum {
     WHOLE_LINE = 64 * 1024, /* a longer line goes on in pieces */

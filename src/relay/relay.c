@@ -5,9 +5,8 @@
  */
 #include "relay/relay.h"
 
-#include "common/must_have.h"
+#include "common/exit_status.h"
 #include "log/log.h"
-#include "log/outlet.h"
 #include "relay/lines.h"
 #include "system/loop.h"
 

@@ -1,7 +1,6 @@
-#include "system/cgroup.h"
+#include "system/process.h"
 
-#include "system/kernel_file.h"
-#include "system/proc_parse.h"
+#include "system/proc.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -3,13 +3,12 @@
  * hash and the holder's pid make up the offset. Any user can take one, nothing is written, nobody
  * is locked out, and the kernel both names the holder and lets go when it dies.
  */
-#include "system/claim.h"
+#include "system/process.h"
 
 #include "common/hash.h"
-#include "system/tree.h"
+#include "system/proc.h"
 
 #include <fcntl.h>
-#include <stdint.h>
 #include <unistd.h>
 
 enum { PID_BITS = 22 };

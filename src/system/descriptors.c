@@ -1,6 +1,6 @@
-#include "system/descriptors.h"
+#include "system/inherited.h"
 
-#include "system/kernel_file.h"
+#include "system/proc.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

@@ -1,9 +1,8 @@
-#include "system/inspect.h"
+#include "system/proc.h"
 
 #include "common/hash.h"
-#include "system/descriptors.h"
+#include "system/inherited.h"
 #include "system/process.h"
-#include "system/tree.h"
 
 #include <fcntl.h>
 #include <stdio.h>

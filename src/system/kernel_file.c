@@ -1,4 +1,4 @@
-#include "system/kernel_file.h"
+#include "system/proc.h"
 
 #include <ctype.h>
 #include <dirent.h>

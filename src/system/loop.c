@@ -4,8 +4,7 @@
  */
 #include "system/loop.h"
 
-#include "common/clock.h"
-#include "system/signals.h"
+#include "system/inherited.h"
 
 #include <errno.h>
 #include <ev.h>

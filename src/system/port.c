@@ -1,5 +1,3 @@
-#include "system/port.h"
-
 #include "system/sockets.h"
 
 #include <errno.h>

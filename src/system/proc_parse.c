@@ -1,4 +1,4 @@
-#include "system/proc_parse.h"
+#include "system/proc.h"
 
 #include "common/signal_name.h"
 

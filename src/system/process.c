@@ -1,7 +1,6 @@
 #include "system/process.h"
 
-#include "system/kernel_file.h"
-#include "system/proc_parse.h"
+#include "system/proc.h"
 
 #include <signal.h>
 #include <sys/prctl.h>

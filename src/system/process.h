@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /*
@@ -34,3 +35,23 @@ void process_ask_as_owner(pid_t pid, void (*ask)(void *context), void *context);
 
 /* Gives the lowest priority to the group of that process. */
 void process_give_way(pid_t pid);
+
+/*
+ * claim.c. Returns the pid of the lastcall that holds this claim, or takes it for life and returns
+ * 0. A holder counts if it is an ancestor, or if the caller came into its container from outside.
+ */
+pid_t claim(const char *kind, const char *text);
+
+/* Whether lastcall has come from outside its PID namespace, as by `docker exec`. */
+bool claim_is_visitor(void);
+
+/* cgroup.c: lastcall's cgroup, on v1 and v2. Each reading of memory is -1 where there is none. */
+int64_t memory_limit(void);
+
+/* Usage, less the file cache that the kernel can drop. */
+int64_t memory_working_set(void);
+
+int64_t memory_oom_kills(void);
+
+/* Whether a container's CPU quota has ever held it up. */
+bool cgroup_is_throttled(void);

@@ -2,10 +2,9 @@
  * These are raw system calls because a C library hides the real-time signals that it reserves,
  * and musl reserves 34, which is SIGRTMIN to everyone else.
  */
-#include "system/signals.h"
+#include "system/inherited.h"
 
 #include <signal.h>
-#include <stdbool.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>

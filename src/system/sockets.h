@@ -1,7 +1,7 @@
 /* The sockets of lastcall's network namespace. Nothing here allocates. */
 #pragma once
 
-#include "system/kernel_file.h"
+#include "system/proc.h"
 
 /* The kernel's numbers for the states that matter. */
 enum { SOCKET_OPEN = 1, SOCKET_CLOSED = 6, SOCKET_HALF_CLOSED = 8, SOCKET_LISTENING = 10 };
@@ -33,6 +33,12 @@ void sockets_each_unix_listener(number_visitor *visit, void *context);
 
 /* How many TCP connections have ever come in. */
 int64_t sockets_accepted(void);
+
+/* port.c. Whether something accepts TCP connections on this port of 127.0.0.1 or ::1. */
+bool port_accepts(int port);
+
+/* Whether an earlier such connection was never taken up: the kernel accepts for a hung server. */
+bool port_is_neglected(int port);
 
 /* The rest is socket_parse.c, which makes no system call. */
 typedef void socket_visitor(void *context, const struct tcp_socket *socket);

@@ -2,14 +2,9 @@
 
 #include "common/exit_status.h"
 #include "config/command.h"
-#include "config/env_file.h"
 #include "config/text.h"
-#include "config/variables.h"
-#include "system/descriptors.h"
+#include "system/inherited.h"
 #include "system/loop.h"
-#include "system/signals.h"
-#include "system/terminal.h"
-#include "system/user.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* SIGTTOU is blocked throughout, which is what lets a background process move the foreground. */
-#include "system/terminal.h"
+#include "system/inherited.h"
 
 #include <errno.h>
 #include <fcntl.h>

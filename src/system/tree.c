@@ -1,6 +1,5 @@
-#include "system/tree.h"
+#include "system/proc.h"
 
-#include "common/clock.h"
 #include "system/process.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* The files are read directly: a static program cannot load NSS modules. */
-#include "system/user.h"
+#include "system/spawn.h"
 
 #include <errno.h>
 #include <grp.h>

@@ -1,5 +1,4 @@
 #include "config/command.h"
-#include "config/env_file.h"
 #include "fuzz.h"
 
 static void fuzz(char *text, size_t size)

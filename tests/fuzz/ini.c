@@ -1,5 +1,5 @@
-#include "config/sources.h"
-#include "config/timeline.h"
+#include "config/config.h"
+#include "config/settings.h"
 #include "fuzz.h"
 
 static void fuzz(char *text, size_t size)

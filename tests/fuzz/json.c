@@ -1,5 +1,5 @@
-#include "log/json.h"
 #include "fuzz.h"
+#include "log/escape.h"
 
 #include <jansson.h>
 

@@ -1,5 +1,5 @@
+#include "system/proc.h"
 #include "fuzz.h"
-#include "system/proc_parse.h"
 
 #include <inttypes.h>
 #include <signal.h>

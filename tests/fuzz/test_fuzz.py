@@ -18,7 +18,7 @@ TARGETS = {
     "command": CONFIG,
     "proc": [TOP / "src/system/proc_parse.c"],
     "sockets": [TOP / "src/system/socket_parse.c"],
-    "json": [TOP / "src/log/json.c", "-ljansson"],
+    "json": [TOP / "src/log/escape.c", "-ljansson"],
     "request": MESSAGES,
     "notice": MESSAGES,
 }

@@ -2,10 +2,10 @@
 #include "config/command.h"
 #include "fake_world.h"
 #include "system/loop.h"
-#include "system/port.h"
+#include "system/proc.h"
 #include "system/process.h"
+#include "system/sockets.h"
 #include "system/spawn.h"
-#include "system/tree.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* What /proc tells of a fake process: system/inspect.h. */
 #include "fake_world.h"
-#include "system/descriptors.h"
-#include "system/inspect.h"
+#include "system/inherited.h"
+#include "system/proc.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 /* Where the log goes, and the children's output. */
 #include "fake_world.h"
 #include "log/log.h"
-#include "log/outlet.h"
 #include "relay/relay.h"
 
 bool awaits_log;

@@ -1,15 +1,13 @@
 /* The clock, the loop and the log's outlet, and a run of lastcall on them. */
-#include "common/clock.h"
-#include "config/sources.h"
+#include "common/millis.h"
+#include "config/settings.h"
 #include "fake_world.h"
 #include "lifecycle/lifecycle.h"
 #include "log/log.h"
-#include "log/outlet.h"
-#include "system/cgroup.h"
+#include "system/inherited.h"
 #include "system/loop.h"
-#include "system/port.h"
 #include "system/process.h"
-#include "system/terminal.h"
+#include "system/sockets.h"
 
 #include <stdlib.h>
 #include <string.h>

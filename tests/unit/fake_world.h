@@ -4,7 +4,7 @@
 
 #include "common/signal_name.h"
 #include "fake_system.h"
-#include "system/proc_parse.h"
+#include "system/proc.h"
 
 enum { MOST_FAKES = 4096 };
 

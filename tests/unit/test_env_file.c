@@ -1,4 +1,4 @@
-#include "config/env_file.h"
+#include "config/command.h"
 #include "unit.h"
 
 #include <string.h>

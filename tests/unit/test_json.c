@@ -1,7 +1,6 @@
 /* The log's formats. JSON is judged by Jansson's reader. */
-#include "log/format.h"
-#include "log/harmless.h"
-#include "log/json.h"
+#include "log/escape.h"
+#include "log/record.h"
 #include "unit.h"
 
 #include <jansson.h>

@@ -1,4 +1,4 @@
-#include "config/schedule.h"
+#include "config/values.h"
 #include "unit.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The times that --check shows are those of a run. */
-#include "config/timeline.h"
+#include "config/config.h"
 #include "fake_system.h"
 #include "unit.h"
 

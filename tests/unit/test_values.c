@@ -1,6 +1,6 @@
 #include "config/text.h"
 #include "config/values.h"
-#include "system/proc_parse.h"
+#include "system/proc.h"
 #include "unit.h"
 
 #include <signal.h>

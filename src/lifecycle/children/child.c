@@ -2,13 +2,11 @@
 #include "common/exit_status.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/drain.h"
-#include "lifecycle/outcome.h"
-#include "lifecycle/report.h"
 #include "lifecycle/stop.h"
 #include "relay/relay.h"
 #include "system/loop.h"
+#include "system/proc.h"
 #include "system/process.h"
-#include "system/tree.h"
 
 void child_confirm(struct run *run, struct child *child)
 {

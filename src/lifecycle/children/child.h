@@ -1,9 +1,30 @@
 /* The one record for every child, and the rules of its role. */
 #pragma once
 
-#include "config/config.h"
-#include "lifecycle/drain/why.h"
 #include "system/spawn.h"
+
+/* What a process is to a stop (drain/roles.c), and why it gets a signal (drain/act.c). */
+enum process_role { NO_ROLE, WORKER, LAUNCHER, MANAGER, PROVIDER, JOB, IDLER };
+
+enum why {
+    WHY_NONE,
+    WHY_MAIN,
+    WHY_ROLE, /* it is the turn of a process with its role */
+    WHY_ADOPTED,
+    WHY_GROUP,
+    WHY_FOLLOW_UP,
+    WHY_SWEEP,
+    WHY_STOPPED,
+    /* For SIGKILL. */
+    WHY_DEADLINE,
+    WHY_TIMEOUT,
+    WHY_LEFTOVER,
+    WHY_UNWANTED,
+    /* For a pause, and for what it has shown. */
+    WHY_WATCH,
+    WHY_RELAYED,
+    WHY_NOT_RELAYED,
+};
 
 struct run;
 

@@ -1,9 +1,7 @@
 /* When each hook runs, for how long, and what its result means. */
-#include "config/timeline.h"
+#include "config/config.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/drain.h"
-#include "lifecycle/outcome.h"
-#include "lifecycle/report.h"
 #include "lifecycle/stop.h"
 
 #include <signal.h>
@@ -170,7 +168,7 @@ static void launch(struct run *run, struct child *hook)
     millis time_left = before(hook->limit, run->now);
 
     if (kind_of(run, hook) != HOOK_CHECKPOINT)
-        hook->task.reason = stop_reason_name(run);
+        hook->task.reason = run->stop.name;
     if (hook->task.retry == NEVER)
         log_event(routine(run, hook), "hook_started",
                   FIELDS(TEXT("hook", hook->name), TEXT("command", report_command(run, hook).text),

@@ -1,8 +1,7 @@
 /* What a child is started with: its variables, its files and its signals. */
 #include "control/control.h"
 #include "lifecycle/children/children.h"
-#include "lifecycle/outcome.h"
-#include "lifecycle/report.h"
+#include "lifecycle/stop.h"
 #include "relay/relay.h"
 
 #include <inttypes.h>

@@ -1,12 +1,10 @@
 /* The main process: the user's command. */
-#include "config/platform.h"
+#include "config/config.h"
 #include "lifecycle/children/children.h"
-#include "lifecycle/outcome.h"
-#include "lifecycle/report.h"
 #include "lifecycle/stop.h"
 #include "system/loop.h"
+#include "system/proc.h"
 #include "system/process.h"
-#include "system/tree.h"
 
 static void main_started(struct run *run, struct child *child)
 {
@@ -111,13 +109,13 @@ static void main_tend(struct run *run, struct child *child)
 /* nginx, httpd and haproxy images set a STOPSIGNAL, which images built on them inherit. */
 static void warn_of_stop_signal(const struct run *run)
 {
-    if (run->suspect.signal && run->hooks[HOOK_PRE_STOP].command &&
-        run->now - run->suspect.time <= run->config->window)
+    if (run->suspect && run->hooks[HOOK_PRE_STOP].command &&
+        run->now - run->suspect_time <= run->config->window)
         log_event(
-            SEVERITY_WARNING, "config_warning", FIELDS(SIGNAL(run->suspect.signal)),
+            SEVERITY_WARNING, "config_warning", FIELDS(SIGNAL(run->suspect)),
             "the main process exited soon after a forwarded %s, so the pre-stop hook was skipped; "
             "if that is the image's STOPSIGNAL, add it to stop_on",
-            signal_name(run->suspect.signal).text);
+            signal_name(run->suspect).text);
 }
 
 static void main_reaped(struct run *run, struct child *child)

@@ -1,8 +1,6 @@
 /* Sidecars and services: started, kept alive, and stopped. */
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/drain.h"
-#include "lifecycle/outcome.h"
-#include "lifecycle/report.h"
 #include "lifecycle/stop.h"
 
 #define FIRST_DELAY ((millis)100)

@@ -2,7 +2,6 @@
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/drain.h"
 #include "lifecycle/report.h"
-#include "system/port.h"
 
 #define PROBE_INTERVAL ((millis)100)
 #define PORT_INTERVAL ((millis)10)

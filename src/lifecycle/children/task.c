@@ -2,7 +2,6 @@
  * Tasks: when a run starts, how long it may take, and what it comes to. Runs never overlap, and
  * those that were missed are not made up for. The task_rules of each role supply the rest.
  */
-#include "common/clock.h"
 #include "lifecycle/children/children.h"
 
 #define RETRY ((millis)50)

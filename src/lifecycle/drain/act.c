@@ -1,8 +1,7 @@
 #include "lifecycle/drain/drain.h"
-#include "lifecycle/losses.h"
 #include "lifecycle/report.h"
+#include "system/proc.h"
 #include "system/process.h"
-#include "system/tree.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,26 +1,13 @@
 /* The times of each drain, and of the looks. */
 #include "lifecycle/drain/drain.h"
 
-#include "common/clock.h"
-#include "config/platform.h"
-#include "config/timeline.h"
-#include "lifecycle/losses.h"
-#include "lifecycle/outcome.h"
-#include "lifecycle/quiet.h"
-#include "lifecycle/report.h"
+#include "config/config.h"
 #include "lifecycle/stop.h"
-#include "lifecycle/survivors.h"
 #include "system/loop.h"
 #include "system/process.h"
 
 /* Adoption and the death of a grandchild raise no signal, so the drain looks for them. */
 #define LOOK_INTERVAL ((millis)20)
-
-/* drain_tend comes last in each step, so nothing needs waking for this. */
-static void look_now(struct run *run)
-{
-    run->looks.next = run->now;
-}
 
 enum scope drain_scope(const struct run *run, const struct child *child)
 {
@@ -48,7 +35,7 @@ void drain_begin(struct run *run, struct child *child, enum scope scope,
     child->state = CHILD_STOPPING;
     child->drain.sweep = SWEEP_TO_COME;
     child->drain.left = 1;
-    look_now(run);
+    run->looks.next = run->now;
 }
 
 void drain_kill(struct run *run, struct child *child, enum why why)
@@ -59,7 +46,7 @@ void drain_kill(struct run *run, struct child *child, enum why why)
     child->drain.kill_why = why;
     child->drain.killed_at = NEVER;
     child->drain.left = 1;
-    look_now(run);
+    run->looks.next = run->now;
 }
 
 /* Whatever else becomes of a process, it is not left stopped. */
@@ -135,7 +122,7 @@ static void take_next_signal(struct run *run, struct child *child)
     drain->round = ++run->looks.rounds;
     drain->step_time = run->now;
     drain->sweep = SWEEP_TO_COME;
-    look_now(run);
+    run->looks.next = run->now;
 }
 
 static millis next_signal_time(const struct run *run, const struct child *child)
@@ -168,7 +155,7 @@ static void advance(struct run *run, struct child *child)
         take_next_signal(run, child);
     if (reached(run, sweep_time(run, child))) {
         child->drain.sweep = SWEEP_NOW;
-        look_now(run);
+        run->looks.next = run->now;
     }
     wake_by(run, next_signal_time(run, child));
 }

@@ -23,7 +23,7 @@ enum scope drain_scope(const struct run *run, const struct child *child);
 /* Whether a killed child has been waited for long enough. What is left of it is then forgotten. */
 bool drain_gives_up(struct run *run, struct child *child);
 
-/* Takes each drain to its next signal or its sweep, and looks if a look is due. */
+/* Last in each step: takes each drain to its next signal or its sweep, and looks if that is due. */
 void drain_tend(struct run *run);
 
 /* A child has exited, so its children may have been adopted. */
@@ -78,3 +78,21 @@ void act_release(struct member *member);
 void act_forward(struct run *run, pid_t target, int signal, enum severity severity);
 
 extern const char *const role_names[];
+
+/* ../quiet.c: counts each server's requests, and says in the snapshot whether servers are held. */
+void quiet_look(struct run *run, const struct sockets *sockets);
+
+/* ../survivors.c: names whom a long drain waits for, and what the deadline kills. */
+void survivors_report(struct run *run);
+
+/* ../losses.c: whether an end has lost work. Like the last, this comes before acting. */
+void losses_look(struct run *run);
+
+/* lastcall has just sent it the signal of its verdict. */
+void losses_note_signal(struct run *run, struct member *member);
+
+/* It has ended since the look before. `zombie` is what is left of it now, if anything. */
+void losses_note_gone(struct run *run, struct member *old, struct member *zombie);
+
+/* lastcall has reaped it. The child is NULL for an orphan. */
+void losses_note_exit(struct run *run, const struct child *child, pid_t pid, int status);

@@ -1,7 +1,6 @@
 /* The facts that the model needs of each process that is stopping, beyond its place in the tree. */
 #include "lifecycle/drain/drain.h"
-#include "system/inspect.h"
-#include "system/tree.h"
+#include "system/proc.h"
 
 #include <string.h>
 

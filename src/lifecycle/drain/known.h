@@ -1,9 +1,7 @@
 /* What lastcall knows of particular programs, by their names and arguments. */
 #pragma once
 
-#include "system/proc_parse.h"
-
-#include <stddef.h>
+#include "system/proc.h"
 
 enum trait {
     SHELL = 1 << 0,

@@ -1,10 +1,8 @@
 /* Takes a snapshot: from /proc or, failing that, from the groups that lastcall made. */
-#include "common/clock.h"
 #include "lifecycle/drain/drain.h"
-#include "system/inspect.h"
 #include "system/loop.h"
+#include "system/proc.h"
 #include "system/process.h"
-#include "system/tree.h"
 
 /* The room that is kept back for the children that /proc hides. */
 enum { MOST_HIDDEN = 1024 };

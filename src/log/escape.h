@@ -1,10 +1,11 @@
-/* Writes JSON into a fixed buffer, without allocating. */
+/* Users' text stays text: in JSON, and on a terminal. Nothing here allocates. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+/* JSON is written into a fixed buffer. */
 struct json {
     char *text; /* kept NUL-terminated */
     size_t size;
@@ -34,3 +35,12 @@ void json_put_key(struct json *json, const char *key);
 
 /* Undoes everything after `length` if any of it did not fit. Returns whether it all did. */
 bool json_rewind(struct json *json, size_t length);
+
+/* For a terminal, control characters but tab, and bad UTF-8, become \xNN. */
+enum { HARMLESS_GROWTH = 4 }; /* the most that one byte, or one character, becomes */
+
+/* Writes the character at *text, steps past it, and returns the length written. */
+size_t harmless_step(char out[HARMLESS_GROWTH], const char **text);
+
+/* Copies the whole characters that fit, and a NUL. Returns their length. */
+size_t harmless_copy(char *out, size_t size, const char *text);
