@@ -112,18 +112,16 @@ static void print_finding(const struct trial *trial)
 /* Reports what it finds. False if the command cannot be run. */
 static bool try_command(struct trial wanted)
 {
-    struct trial *trial =
-        mmap(NULL, sizeof *trial, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    static struct trial *trial;
 
+    if (!trial)
+        trial =
+            mmap(NULL, sizeof *trial, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     *(struct trial *)must_have(trial == MAP_FAILED ? NULL : trial) = wanted;
     start_failure_set(&trial->failure, 0, "that shows only when it runs");
     user_test(NULL, try_in_child, trial);
     (wanted.config->action == ACTION_CHECK ? print_finding : warn_of)(trial);
-
-    bool runs = !trial->failure.status;
-
-    munmap(trial, sizeof *trial);
-    return runs;
+    return !trial->failure.status;
 }
 
 /* A command that is about to be started needs no trial, as the start will show the same. */

@@ -242,15 +242,11 @@ void startup_try(struct config *config)
 
 bool startup_report(const struct config *config)
 {
-    static const enum severity least[] = {
-        [LEVEL_DEBUG] = SEVERITY_DEBUG,     [LEVEL_INFO] = SEVERITY_INFO,
-        [LEVEL_WARNING] = SEVERITY_WARNING, [LEVEL_ERROR] = SEVERITY_ERROR,
-        [LEVEL_OFF] = SEVERITY_NONE,
-    };
-
     /* Not even level = off hides why nothing was started. */
-    log_set_level(config->error_count && config->log_level == LEVEL_OFF ? SEVERITY_ERROR
-                                                                        : least[config->log_level]);
+    bool must_speak = config->error_count && config->log_level == LEVEL_OFF;
+
+    _Static_assert((int)LEVEL_OFF == SEVERITY_NONE, "a level is the least severity that it shows");
+    log_set_level(must_speak ? SEVERITY_ERROR : (enum severity)config->log_level);
     for (const struct problem *problem = config->problems; problem; problem = problem->next) {
         bool warning = problem->kind == PROBLEM_WARNING;
 

@@ -61,7 +61,7 @@ static bool give(struct parser *parser, const char *name, const char *text)
             setting->type->parse == parse_boolean && !parser->attached ? "yes" : take_value(parser);
     parser->origin.text = text;
     if (setting && text)
-        section_give(parser->config, &parser->config->sections[kind], setting, parser->origin);
+        section_give(&parser->config->sections[kind], setting, parser->origin);
     return setting;
 }
 

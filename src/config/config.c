@@ -1,25 +1,10 @@
 #include "config/config.h"
 
-#include "common/exit_status.h"
 #include "config/settings.h"
 
 #include <signal.h>
 #include <stdarg.h>
 #include <string.h>
-
-void *config_keep(struct config *config, size_t size)
-{
-    struct kept *kept = must_have(malloc(sizeof *kept + size));
-
-    kept->next = config->kept;
-    config->kept = kept;
-    return kept + 1;
-}
-
-char *config_keep_text(struct config *config, const char *text)
-{
-    return memcpy(config_keep(config, strlen(text) + 1), text, strlen(text) + 1);
-}
 
 void config_begin(struct config *config)
 {
@@ -44,9 +29,9 @@ static void insert(struct config *config, enum problem_kind kind, int line, cons
         if (strcmp((*place)->text, text) == 0)
             return;
 
-    struct problem *problem = config_keep(config, sizeof *problem);
+    struct problem *problem = must_have(malloc(sizeof *problem));
 
-    *problem = (struct problem){*place, kind, line, config_keep_text(config, text)};
+    *problem = (struct problem){*place, kind, line, must_have(strdup(text))};
     *place = problem;
     config->problem_count++;
 }
@@ -125,7 +110,7 @@ void config_finish(struct config *config, char *const *environment)
     config->stop_on_chosen = main_origin(config, "stop_on")->text;
     config->notify = config->notify_asked || config->watchdog != NEVER;
     if (!config->platform)
-        config->platform = platform_detect(environment);
+        config->platform = platform_find(NULL, environment);
     config->log_termination_file = config->platform->termination_file;
     for (struct section *section = config->sections->next; section; section = section->next)
         if (section->name)

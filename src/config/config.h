@@ -182,9 +182,6 @@ struct config {
     char **log_labels;                /* NULL, or "NAME=value" texts that end with NULL */
 
     struct section sections[SECTION_LOG + 1]; /* those of the programs follow, through `next` */
-    struct kept {
-        struct kept *next;
-    } * kept; /* all the memory that the configuration owns */
     struct problem *problems;
     int problem_count, error_count;
 };
@@ -221,10 +218,8 @@ struct platform {
     } labels[5];
 };
 
-/* NULL for a name that is not known. */
-const struct platform *platform_named(const char *name);
-
-const struct platform *platform_detect(char *const *environment);
+/* By its name, or with none by the environment. NULL for a name that is not known. */
+const struct platform *platform_find(const char *name, char *const *environment);
 
 /* timeline.c. The stop signal goes out at least this long before the deadline, whatever hooks do.
  */

@@ -166,8 +166,7 @@ static void read_key(struct parser *parser, const char *key, char *rest)
     parser->origin.text = text_trim(value);
     parser->origin.expands = !literal && strchr(value, '$');
 
-    const struct given *given =
-        section_give(parser->config, parser->section, setting, parser->origin);
+    const struct given *given = section_give(parser->section, setting, parser->origin);
 
     if (type->most_pairs)
         parser->pairs = given;

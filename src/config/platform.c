@@ -25,19 +25,12 @@ static const struct platform platforms[] = {
     {"generic", NULL, 10 * SECOND, .cloud_run = false},
 };
 
-const struct platform *platform_named(const char *name)
+const struct platform *platform_find(const char *name, char *const *environment)
 {
-    for (size_t i = 0; i < sizeof platforms / sizeof *platforms; i++)
-        if (name_equal(name, platforms[i].name))
-            return &platforms[i];
+    for (const struct platform *at = platforms; at < platforms + sizeof platforms / sizeof *at;
+         at++)
+        if (name ? name_equal(name, at->name)
+                 : !at->known_by || variable_value(environment, at->known_by))
+            return at;
     return NULL;
-}
-
-const struct platform *platform_detect(char *const *environment)
-{
-    const struct platform *platform = platforms;
-
-    while (platform->known_by && !variable_value(environment, platform->known_by))
-        platform++;
-    return platform;
 }

@@ -23,9 +23,9 @@ struct section *program_open(struct config *config, enum section_kind kind, cons
     } else if (count == PROGRAM_MAX) {
         REFUSE(heading, TOO_MANY);
     } else {
-        *end = config_keep(config, sizeof **end);
-        **end = (struct section){
-            .kind = kind, .name = config_keep_text(config, name), .heading = *heading};
+        *end = must_have(malloc(sizeof **end));
+        **end =
+            (struct section){.kind = kind, .name = must_have(strdup(name)), .heading = *heading};
         snprintf((*end)->title, sizeof(*end)->title, "[%s %s]", section_names[kind], name);
     }
     return *end;
@@ -99,7 +99,7 @@ static void check_zone(struct config *config, const struct program_config *progr
 static void make_copy(struct config *config, struct section *section, int index,
                       char *const *inherited)
 {
-    struct program_config *program = section->program = config_keep(config, sizeof *program);
+    struct program_config *program = section->program = must_have(malloc(sizeof *program));
     bool is_service = section->kind == SECTION_SERVICE;
     bool follows_main = is_service || config->scope == SCOPE_AUTO;
     char *environment[variables_count(inherited) + 2];
@@ -134,7 +134,7 @@ void program_resolve(struct config *config, struct section *section, char *const
     struct program_config *first = NULL;
 
     if (!config->programs)
-        config->programs = config_keep(config, PROGRAM_MAX * sizeof *config->programs);
+        config->programs = must_have(malloc(PROGRAM_MAX * sizeof *config->programs));
     for (int i = 0, count = 1; i < count && count <= PROGRAM_MAX; i++) {
         make_copy(config, section, counted->text ? i : -1, environment);
         count = section->program->count;

@@ -67,10 +67,10 @@ const char *type_parse(const struct value_type *type, const char *text, void *ou
     return !wrong && type->least && *(millis *)out < type->least ? type->refusal : wrong;
 }
 
-struct given *section_give(struct config *config, struct section *section,
-                           const struct setting *setting, struct origin origin)
+struct given *section_give(struct section *section, const struct setting *setting,
+                           struct origin origin)
 {
-    struct given *given = config_keep(config, sizeof *given);
+    struct given *given = must_have(malloc(sizeof *given));
     struct given **end = &section->given;
     bool adds = setting->type->is_list && !is_off(setting->type, origin.text);
 
@@ -116,7 +116,7 @@ static void add_pairs(struct config *config, const struct given *given,
     const struct origin *origin = &given->origin;
     const char *key = given->setting->key;
     size_t most = given->setting->type->most_pairs;
-    char **pairs = variables_copy(config_keep(config, (most + 1) * sizeof *pairs), *list);
+    char **pairs = variables_copy(must_have(malloc((most + 1) * sizeof *pairs)), *list);
     int number = 1;
 
     for (const char *rest = origin->text; *rest; number++) {
@@ -132,7 +132,7 @@ static void add_pairs(struct config *config, const struct given *given,
             REFUSE(origin,
                    "%s: expected NAME=VALUE as item %d; quote a value with a blank or a comma", key,
                    number);
-        else if (item && !variables_put(pairs, most, config_keep_text(config, item)))
+        else if (item && !variables_put(pairs, most, must_have(strdup(item))))
             REFUSE(origin, "%s: there are more than %zu", key, most);
     }
     *list = pairs;
@@ -161,8 +161,8 @@ static void apply(struct config *config, const struct section *section, const st
     const char *wrong = origin->expands ? command_expand_text(text, &with, &words) : NULL;
 
     if (!wrong)
-        wrong = type_parse(setting->type,
-                           origin->expands ? config_keep_text(config, words.space) : text, &value);
+        wrong = type_parse(setting->type, origin->expands ? must_have(strdup(words.space)) : text,
+                           &value);
     if (wrong && setting->type->is_command)
         problem_add(config, kind, origin, "%s %s: %s", section->title, setting->key, wrong);
     else if (wrong)

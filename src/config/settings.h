@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/exit_status.h"
 #include "config/command.h"
 #include "config/config.h"
 #include "config/text.h"
@@ -69,8 +70,8 @@ const struct setting *setting_by_name(const char *name, enum spelling spelling,
 
 void *setting_value(const struct section *section, const struct setting *setting);
 
-struct given *section_give(struct config *config, struct section *section,
-                           const struct setting *setting, struct origin origin);
+struct given *section_give(struct section *section, const struct setting *setting,
+                           struct origin origin);
 
 /* Checks what was given, and stores it or the default. [main] comes first, as others follow it. */
 void section_apply(struct config *config, const struct section *section, char *const *environment);
@@ -81,10 +82,6 @@ const struct origin *main_origin(const struct config *config, const char *key);
 
 /* Whether it stands for a child: [main], a hook that is on, or a program that is enabled. */
 bool section_starts_child(const struct section *section);
-
-/* Memory that lasts as long as the configuration. It is not cleared. */
-void *config_keep(struct config *config, size_t size);
-char *config_keep_text(struct config *config, const char *text);
 
 /* The steps of loading: this, the sources of settings in any order, and config_finish. */
 void config_begin(struct config *config);

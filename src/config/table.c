@@ -86,8 +86,8 @@ static const char *level(const char *text, void *out)
 
 static const char *platform(const char *text, void *out)
 {
-    *(const struct platform **)out = platform_named(text);
-    if (platform_named(text) || name_equal(text, "auto"))
+    *(const struct platform **)out = platform_find(text, NULL);
+    if (platform_find(text, NULL) || name_equal(text, "auto"))
         return NULL;
     return "expected auto, cloud-run-service, cloud-run-job, cloud-run-worker-pool, "
            "cloud-run-instance, kubernetes, ecs, heroku, fly, nomad or generic";

@@ -32,6 +32,7 @@ struct request {
     const char *name; /* of a child, or empty */
     int signal;
     bool json;
+    bool from_inside; /* a stop would wait for the client, which so must not wait for the stop */
 };
 
 struct notice {
@@ -57,9 +58,6 @@ millis control_listen(millis now);
 
 /* Whether this client has a new request. It is then owed one control_answer, now or later. */
 bool control_request(int client, struct request *request);
-
-/* Whether lastcall waits for this client's process, which so must not wait for lastcall's end. */
-bool control_is_descendant(int client);
 
 void control_answer(int client, bool good, const char *text);
 

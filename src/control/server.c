@@ -145,12 +145,9 @@ bool control_request(int client, struct request *request)
         return false;
     clients[client].state = WAITING;
     *request = clients[client].request;
+    request->from_inside =
+        request->verb == VERB_STOP && peer_belongs_to(clients[client].pid, getpid());
     return true;
-}
-
-bool control_is_descendant(int client)
-{
-    return peer_belongs_to(clients[client].pid, getpid());
 }
 
 void control_answer(int client, bool good, const char *text)

@@ -160,8 +160,7 @@ static bool is_failure(const struct run *run, const struct child *owner, int cod
            !(code > 128 && code <= 128 + SIGNAL_MAX && stops & signal_bit(code - 128));
 }
 
-/* A program may raise the signal again once it has handled it. Some have a handler only for that.
- */
+/* A program may raise the signal again after its handler. Some have one only for that. */
 static bool died_unprepared(const struct run *run, const struct member *member, int signal)
 {
     const struct history *history = &member->history;

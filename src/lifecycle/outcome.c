@@ -101,8 +101,7 @@ int outcome_report(struct run *run, bool output_is_whole)
              : main_has_run(run) ? "the workload has ended"
                                  : "the main process was never started",
              status);
-    /* A main process that merely fails has had its say, and under tini's names lastcall has none.
-     */
+    /* A main process that merely fails has had its say, and under tini's names that is all. */
     bool merely_failed = run->stop.reason == REASON_MAIN_EXITED && *names && !names[1] &&
                          strcmp(*names, "exit_failed:main") == 0;
 

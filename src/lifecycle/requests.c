@@ -184,7 +184,7 @@ static void command(struct run *run, int client, const struct request *request)
     wake_by(run, run->now);
     if (request->verb == VERB_STOP) {
         stop_request(run, REASON_CONTROL, 0);
-        if (waiting == MOST_WAITING || control_is_descendant(client)) {
+        if (waiting == MOST_WAITING || request->from_inside) {
             control_answer(client, true, "stopping");
             return;
         }

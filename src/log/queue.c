@@ -81,8 +81,7 @@ bool queue_flush(struct queue *queue, millis patience)
         bool moved = queue->batch_length ? write_batch(queue) : write_line(queue);
         millis spent = clock_now() - start;
 
-        /* Time alone may mean only that lastcall lost the CPU, which is no reason to drop its last
-         * lines. */
+        /* Time alone may mean only that lastcall lost the CPU: no reason to drop its last lines. */
         if (moved ? spent >= millis_max(patience, LONGEST_FLUSH) &&
                         (!patience || ++late_writes > LAST_LINES)
                   : spent >= patience)

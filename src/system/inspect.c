@@ -63,6 +63,7 @@ size_t inspect_arguments(pid_t pid, char *text, size_t size)
 struct link {
     char path[48];
     char target[256];
+    int opened;
 };
 
 static void read_link(void *context)
@@ -152,39 +153,24 @@ void inspect_descriptors(struct listing *listing)
     process_ask_as_owner(listing->pid, list_all, listing);
 }
 
-struct opening {
-    pid_t pid;
-    int theirs, ours;
-};
-
-static void open_theirs(void *context)
+static void open_link(void *context)
 {
-    struct opening *opening = context;
-    char path[48];
+    struct link *link = context;
 
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", opening->pid, opening->theirs);
-    opening->ours = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    link->opened = open(link->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
 }
 
-bool inspect_unread(pid_t pid)
+int inspect_pipe(pid_t pid, int fd, bool enlarge)
 {
-    struct opening pipe = {pid, STDIN_FILENO};
+    struct link link;
     int count = 0;
 
-    process_ask_as_owner(pid, open_theirs, &pipe);
-    if (fcntl(pipe.ours, F_GETPIPE_SZ) > 0)
-        ioctl(pipe.ours, FIONREAD, &count);
-    close(pipe.ours);
-    return count > 0;
-}
-
-void inspect_enlarge_pipe(pid_t pid, int fd)
-{
-    struct opening pipe = {pid, fd};
-
-    process_ask_as_owner(pid, open_theirs, &pipe);
-    fcntl(pipe.ours, F_SETPIPE_SZ, LARGEST_PIPE);
-    close(pipe.ours);
+    snprintf(link.path, sizeof link.path, "/proc/%d/fd/%d", pid, fd);
+    process_ask_as_owner(pid, open_link, &link);
+    if (fcntl(link.opened, enlarge ? F_SETPIPE_SZ : F_GETPIPE_SZ, LARGEST_PIPE) > 0)
+        ioctl(link.opened, FIONREAD, &count);
+    close(link.opened);
+    return count;
 }
 
 static void read_zombie(void *context)

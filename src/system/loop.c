@@ -147,8 +147,7 @@ void loop_wait(millis until, millis alarm, const struct loop_listener *listener)
     /* The kernel lets a wait run up to 0.5% late. A long one ends early here, and is resumed. */
     ev_timer_set(&timer, seconds > 0.1 ? seconds * 0.99 : seconds, 0.);
     ev_timer_start(loop, &timer);
-    /* This gives libev a timerfd. Without it, it would wake every minute to look for clock jumps.
-     */
+    /* This gives libev a timerfd, without which it would wake each minute to check the clock. */
     ev_periodic_set(&alarm_clock, (double)alarm / SECOND, 0., NULL);
     ev_periodic_again(loop, &alarm_clock);
     ev_run(loop, more_to_reap ? EVRUN_NOWAIT : EVRUN_ONCE);

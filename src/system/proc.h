@@ -120,11 +120,8 @@ struct listing {
 
 void inspect_descriptors(struct listing *listing);
 
-/* Whether the pipe that is its standard input has anything in it. */
-bool inspect_unread(pid_t pid);
-
-/* Makes as much room in a pipe as the kernel allows. */
-void inspect_enlarge_pipe(pid_t pid, int fd);
+/* How much is unread in one of its pipes, which can first be given all the room that there is. */
+int inspect_pipe(pid_t pid, int fd, bool enlarge);
 
 /* The wait status of another's zombie, or STATUS_UNKNOWN. */
 int inspect_zombie(pid_t pid);

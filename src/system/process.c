@@ -61,22 +61,7 @@ bool process_is_reaper(void)
     return reaper;
 }
 
-/* At such a change the kernel forgets the parent-death signal, and closes /proc/1/fd to others. */
-static void as_user(uid_t uid, gid_t gid, void (*act)(void *context), void *context)
-{
-    bool dumpable = prctl(PR_GET_DUMPABLE) == 1;
-    uid_t own_uid = geteuid();
-    gid_t own_gid = getegid();
-
-    death_notice.parent = getppid();
-    if (setegid(gid) == 0 && seteuid(uid) == 0)
-        act(context);
-    (void)!seteuid(own_uid);
-    (void)!setegid(own_gid);
-    prctl(PR_SET_DUMPABLE, (unsigned long)dumpable);
-    ask_for_death_notice();
-}
-
+/* A change of user clears the parent-death signal, and closes /proc/1/fd to others. */
 void process_ask_as_owner(pid_t pid, void (*ask)(void *context), void *context)
 {
     char status[512];
@@ -84,9 +69,21 @@ void process_ask_as_owner(pid_t pid, void (*ask)(void *context), void *context)
 
     errno = 0;
     ask(context);
-    if (errno == EACCES && kernel_read(status, sizeof status, "/proc/%d/status", pid) &&
-        proc_parse_field(status, "Uid", 10, &uid) && proc_parse_field(status, "Gid", 10, &gid))
-        as_user((uid_t)uid, (gid_t)gid, ask, context);
+    if (errno != EACCES || !kernel_read(status, sizeof status, "/proc/%d/status", pid) ||
+        !proc_parse_field(status, "Uid", 10, &uid) || !proc_parse_field(status, "Gid", 10, &gid))
+        return;
+
+    bool dumpable = prctl(PR_GET_DUMPABLE) == 1;
+    uid_t own_uid = geteuid();
+    gid_t own_gid = getegid();
+
+    death_notice.parent = getppid();
+    if (setegid((gid_t)gid) == 0 && seteuid((uid_t)uid) == 0)
+        ask(context);
+    (void)!seteuid(own_uid);
+    (void)!setegid(own_gid);
+    prctl(PR_SET_DUMPABLE, (unsigned long)dumpable);
+    ask_for_death_notice();
 }
 
 static void lower_priority(void *pid)

@@ -1,17 +1,13 @@
-#include "config/config.h"
-#include "config/settings.h"
+#include "../support/loading.h"
 #include "fuzz.h"
 
 static void fuzz(char *text, size_t size)
 {
     static struct config config;
 
-    config_begin(&config);
-    config.path = "fuzz.ini";
-    file_parse(&config, text, size);
-    config_finish(&config, (char *[]){"A=a value", NULL});
+    load_anew(&config, text, size, (char *[]){"A=a value", NULL});
     for (const struct problem *problem = config.problems; problem; problem = problem->next)
-        REQUIRE(problem->kind == PROBLEM_WARNING || strncmp(problem->text, "fuzz.ini:", 9) == 0 ||
+        REQUIRE(problem->kind == PROBLEM_WARNING || strncmp(problem->text, "test.ini:", 9) == 0 ||
                 strstr(problem->text, "not listed"));
     REQUIRE(config.program_count <= PROGRAM_MAX &&
             config.program_count == config.sidecar_count + config.service_count);
@@ -20,11 +16,5 @@ static void fuzz(char *text, size_t size)
                 config.delay <= before(config.grace, timeline_drain_time(&config)));
         REQUIRE(config.sweep >= 0 && config.reserve >= 200 &&
                 config.hooks[HOOK_PRE_STOP].timeout >= DERIVED);
-    }
-    while (config.kept) {
-        struct kept *kept = config.kept;
-
-        config.kept = kept->next;
-        free(kept);
     }
 }

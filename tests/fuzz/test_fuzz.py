@@ -13,7 +13,7 @@ SECONDS = os.environ.get("FUZZ_SECONDS")
 CONFIG = [*TOP.glob("src/config/*.c"), TOP / "src/common/signal_name.c", "-linih"]
 MESSAGES = [TOP / "src/control/messages.c", TOP / "src/common/signal_name.c"]
 TARGETS = {
-    "ini": CONFIG,
+    "ini": [*CONFIG, TOP / "tests/support/loading.c", "-Wl,--wrap=malloc,--wrap=strdup"],
     "values": CONFIG,
     "command": CONFIG,
     "proc": [TOP / "src/system/proc_parse.c"],

@@ -283,7 +283,7 @@ static millis restart(int index)
              notes_of(process)->index == index &&
              (notes_of(process)->ever_told || notes_of(process)->killed != NEVER)))
             return NOT_DUE;
-    return runs->ended + (50 << runs->failures);
+    return millis_max(runs->ended, world.frozen_until) + (50 << runs->failures);
 }
 
 void check_duties(const struct entry *entry)

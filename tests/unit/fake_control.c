@@ -53,12 +53,6 @@ bool control_request(int client, struct request *request)
     return true;
 }
 
-bool control_is_descendant(int client)
-{
-    (void)client;
-    return false;
-}
-
 void control_answer(int client, bool good, const char *text)
 {
     journal_add((struct entry){good ? GRANTED : DENIED, NULL, client,

@@ -103,17 +103,12 @@ void inspect_descriptors(struct listing *listing)
 }
 
 /* The last line stays in the pipe until the reader has passed it on, and exits. */
-bool inspect_unread(pid_t pid)
+int inspect_pipe(pid_t pid, int fd, bool enlarge)
 {
     const struct fake_process *process = shown(pid);
 
+    (void)fd, (void)enlarge;
     return process && !process->is.dead && process->writer && process->writer->is.dead;
-}
-
-/* A fake pipe is never full. */
-void inspect_enlarge_pipe(pid_t pid, int fd)
-{
-    (void)pid, (void)fd;
 }
 
 int inspect_zombie(pid_t pid)

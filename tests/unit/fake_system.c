@@ -1,6 +1,6 @@
 /* The clock, the loop and the log's outlet, and a run of lastcall on them. */
+#include "../support/loading.h"
 #include "common/millis.h"
-#include "config/settings.h"
 #include "fake_world.h"
 #include "lifecycle/lifecycle.h"
 #include "log/log.h"
@@ -224,17 +224,7 @@ const struct config *fake_config(void)
 
 int fake_run(const char *ini)
 {
-    /* Only now, as the last run's processes point into it. */
-    while (config.kept) {
-        struct kept *kept = config.kept;
-
-        config.kept = kept->next;
-        free(kept);
-    }
-    config_begin(&config);
-    config.path = "test.ini";
-    file_parse(&config, config_keep_text(&config, ini), strlen(ini));
-    config_finish(&config, (char *[]){NULL});
+    load_anew(&config, ini, strlen(ini), (char *[]){NULL});
     for (const struct problem *problem = config.problems; problem; problem = problem->next)
         if (problem->kind != PROBLEM_WARNING)
             fake_fault("%s", problem->text);

@@ -234,6 +234,15 @@ TEST(a_filter_that_was_started_late_is_no_step_of_its_script)
     assert_int_equal(stop("command = main as=sh launches"), 0);
 }
 
+TEST(what_a_hook_leaves_after_the_sweep_is_told_too)
+{
+    starts("hook", "parent deaf session");
+    starts("parent", "worker term=50 session");
+    stop("command = main deaf\nscope = group\n"
+         "[pre_stop]\ncommand = hook life=8500\nwait = no\ntimeout = 9s");
+    assert_told("worker", SIGTERM, STOP + 8500);
+}
+
 #define CASE(name) cmocka_unit_test_setup(name, reset)
 
 RUN_TESTS(CASE(a_launcher_is_frozen_until_its_worker_has_gone), CASE(a_loop_begins_no_new_job),
@@ -256,4 +265,5 @@ RUN_TESTS(CASE(a_launcher_is_frozen_until_its_worker_has_gone), CASE(a_loop_begi
           CASE(the_sweep_spares_one_that_was_told_through_two_parents),
           CASE(what_leaves_a_sidecar_s_group_after_its_signal_is_not_told_again),
           CASE(a_hook_that_succeeded_while_lastcall_was_frozen_has_not_failed),
-          CASE(a_filter_that_was_started_late_is_no_step_of_its_script))
+          CASE(a_filter_that_was_started_late_is_no_step_of_its_script),
+          CASE(what_a_hook_leaves_after_the_sweep_is_told_too))

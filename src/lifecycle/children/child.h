@@ -62,7 +62,7 @@ struct drain {
     int signal;      /* the latest of them */
     signal_set sent; /* all that the child itself has been sent */
     unsigned round;  /* a process that was told in this round or a later one has had the signal */
-    unsigned first_look;
+    unsigned first_look, sweep_look;
     millis began, step_time;
     enum { SWEEP_TO_COME, SWEEP_NOW, SWEEP_DONE } sweep;
     enum why kill_why;

@@ -6,11 +6,6 @@
 
 #define RETRY ((millis)50)
 
-static bool has_schedule(const struct child *task)
-{
-    return task->role == &role_service && task->program->schedule.minutes;
-}
-
 /* A clock that is set back does not bring the latest run again. */
 static void make_appointment(struct child *task, millis wall)
 {
@@ -26,7 +21,7 @@ static void make_appointment(struct child *task, millis wall)
 void task_plan(const struct run *run, struct child *task)
 {
     task->next = after(run->now, task->task.every);
-    if (has_schedule(task))
+    if (task->role == &role_service && task->program->schedule.minutes)
         make_appointment(task, clock_wall());
 }
 

@@ -114,8 +114,9 @@ static struct verdict decide(const struct snapshot *snapshot, const struct membe
     /* A program that was started in place of one that was told has heard nothing. */
     if (drain->sweep == SWEEP_NOW && (!told || member->history.execed))
         return verdict_tell(member, WHY_SWEEP);
-    /* The sweep missed a process that /proc hides, unless it had been adopted by then. */
-    if (drain->sweep == SWEEP_DONE && member->is.state == UNSEEN && member->is.pid > 0 && !told)
+    /* The sweep missed a process that /proc hid, or that belonged to a hook then. */
+    if (drain->sweep == SWEEP_DONE && member->is.pid > 0 && !told &&
+        (member->is.state == UNSEEN || member->history.first_look <= drain->sweep_look))
         return verdict_tell(member, WHY_SWEEP);
     return verdict.action == WAIT && needs_waking(snapshot, member)
                ? (struct verdict){WAKE, WHY_STOPPED, SIGCONT}

@@ -166,6 +166,7 @@ static void record_look(struct run *run, struct child *child, millis end)
     const struct snapshot *snapshot = run->looks.latest;
     struct drain *drain = &child->drain;
 
+    drain->sweep_look = drain->sweep == SWEEP_NOW ? snapshot->look : drain->sweep_look;
     if (drain->sweep == SWEEP_NOW &&
         (!snapshot->blind || snapshot->self != 1 || snapshot_find(snapshot, EVERYONE)))
         drain->sweep = SWEEP_DONE;

@@ -112,7 +112,7 @@ static void note_backlog(const struct snapshot *snapshot, struct member *member)
     struct history *history = &member->history;
 
     if (history->ends.piped_input && !history->round && member_is_left_over(snapshot, member) &&
-        (!history->fed_until || (!member_heeds(member) && inspect_unread(member->is.pid))))
+        (!history->fed_until || (!member_heeds(member) && inspect_pipe(member->is.pid, 0, false))))
         history->fed_until = snapshot->now + FLUSH_TIME;
     if (member_starting(snapshot, member) && history->stopped == NEVER_STOPPED && !history->round)
         history->role = NO_ROLE;

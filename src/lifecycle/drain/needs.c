@@ -78,7 +78,7 @@ static void join(const struct end *writer, const struct end *reader)
         /* If it comes to be frozen, its children must not find the pipe full. */
         if (reader->is.is_pipe && !to->history.role && to->first_child->sibling &&
             child_draining(to->owner))
-            inspect_enlarge_pipe(to->is.pid, reader->is.fd);
+            inspect_pipe(to->is.pid, reader->is.fd, true);
         return;
     }
     /* A mere fork holds whatever its parent had open, whether or not it reads from it. */
@@ -95,8 +95,7 @@ static void join(const struct end *writer, const struct end *reader)
     add_need(need);
 }
 
-/* One that holds both ends of a pipe only keeps it open, unless nobody else reads a child's output.
- */
+/* One with both ends of a pipe only keeps it open, unless nobody else reads a child's output. */
 static void join_readers(const struct end *reader)
 {
     uint64_t id = reader->is.id;

@@ -40,38 +40,32 @@ static bool add_seen(void *context, int pid)
     return !snapshot->blind && snapshot->count < MOST_PROCESSES - MOST_HIDDEN;
 }
 
-struct roll_call {
-    struct snapshot *snapshot;
-    struct snapshot scanned;
-};
-
 static bool add_if_missing(void *context, int pid)
 {
-    struct roll_call *call = context;
+    struct snapshot *snapshot = context;
     struct process process;
 
-    if (snapshot_find(&call->scanned, pid))
+    if (snapshot_find(snapshot, pid))
         return true;
-    if (!call->scanned.blind && tree_read(pid, &process))
-        add(call->snapshot, process);
+    if (!snapshot->blind && tree_read(pid, &process))
+        add(snapshot, process);
     else
-        add_unseen(call->snapshot, pid);
+        add_unseen(snapshot, pid);
     return true;
 }
 
 /* /proc may hide a process, but lastcall knows its own children. Returns whether it found any. */
 static bool add_children(const struct run *run, struct snapshot *snapshot, bool and_orphans)
 {
-    struct roll_call call = {snapshot, *snapshot};
     bool any = false;
 
+    snapshot->sorted = snapshot->count;
     for (const struct child *child = run->main; child < run->end; child++)
         if (child->pid)
-            add_if_missing(&call, child->pid);
+            add_if_missing(snapshot, child->pid);
     if (and_orphans)
-        tree_each_child(add_if_missing, &call);
-    if (snapshot->count > call.scanned.count)
-        snapshot_sort(snapshot);
+        tree_each_child(add_if_missing, snapshot);
+    snapshot_sort(snapshot);
     EACH_MEMBER (member, snapshot) {
         /* A parent that was reaped during the scan has handed this process on. */
         if (member->is.parent > 0 && member->is.parent != snapshot->self &&

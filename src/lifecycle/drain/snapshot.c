@@ -15,7 +15,7 @@ static int compare_ids(const void *a, const void *b)
 
 struct member *snapshot_find(const struct snapshot *snapshot, pid_t pid)
 {
-    return bsearch(&pid, snapshot->members, snapshot->count, sizeof(struct member), compare_ids);
+    return bsearch(&pid, snapshot->members, snapshot->sorted, sizeof(struct member), compare_ids);
 }
 
 static struct group *find_group(const struct snapshot *snapshot, pid_t id)
@@ -38,7 +38,9 @@ static size_t sort_unique(void *items, size_t count, size_t size)
 
 void snapshot_sort(struct snapshot *snapshot)
 {
-    snapshot->count = sort_unique(snapshot->members, snapshot->count, sizeof(struct member));
+    if (snapshot->sorted < snapshot->count)
+        snapshot->count = sort_unique(snapshot->members, snapshot->count, sizeof(struct member));
+    snapshot->sorted = snapshot->count;
 }
 
 static void gather_groups(struct snapshot *snapshot, const struct snapshot *previous)

@@ -45,8 +45,7 @@ struct history {
     enum process_role role;
     bool is_clean_up;   /* something that had been told has started it */
     bool released;      /* a launcher that its keeper has signalled */
-    bool may_have_told; /* a keeper, whose child it has signalled or was not watched for long enough
-                         */
+    bool may_have_told; /* a keeper that has signalled a child, or has outlasted the watch */
     millis not_before;  /* its keeper may have told it unseen, and it has until then to show that */
     millis fed_until;   /* it may be busy with the last of its input until then; 0 if it had none */
     bool is_filter;     /* its standard input was a pipe that another wrote to */
@@ -134,8 +133,8 @@ struct snapshot {
     pid_t pre_stop; /* the session of that hook, once it has been started */
     bool blind;     /* there is no /proc to be read */
     bool handlers_hidden, servers_held, traffic_known;
-    size_t count, descendant_count, group_count, need_count;
-    struct member *members;      /* in the order of their pids */
+    size_t count, sorted, descendant_count, group_count, need_count;
+    struct member *members;      /* the first `sorted` are in the order of their pids */
     struct member **descendants; /* each after its parent */
     struct group *groups;
     const struct need *needs;
