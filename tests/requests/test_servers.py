@@ -3,9 +3,16 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import unpacked
 from stops import PATTERNS, REQUESTS_BEFORE, SERVERS, TINI, Stop
 
 pytestmark = pytest.mark.usefixtures("network")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def servers():
+    """They are fetched before a test leaves the machine's network."""
+    unpacked.environment()
 
 
 @pytest.mark.parametrize("server", SERVERS)

@@ -32,7 +32,8 @@ static bool may_wait_its_turn(const struct fake_process *process)
 
 static millis tell_main_in_time(struct fake_process *process)
 {
-    if (process != leader_of(process) || !untold(process) || may_wait_its_turn(process))
+    if (process != leader_of(process) || !untold(process) || may_wait_its_turn(process) ||
+        notes_of(process)->raced)
         return NOT_DUE;
     return unless_too_late(before(facts.deadline.latest, 2 * drawn.sweep));
 }
@@ -47,7 +48,8 @@ static bool a_hook_may_linger(void)
 
 static millis tell_main_promptly(struct fake_process *process)
 {
-    if (process != leader_of(process) || !untold(process) || may_wait_its_turn(process))
+    if (process != leader_of(process) || !untold(process) || may_wait_its_turn(process) ||
+        notes_of(process)->raced)
         return NOT_DUE;
     return unless_too_late(facts.all_may_be_told);
 }

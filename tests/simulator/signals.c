@@ -113,7 +113,9 @@ static void check_telling_work(const struct entry *entry)
     if (is_retiring(process))
         return;
     PROMISE(stopping(), "%s (%d) was told with no stop", WHO(process));
-    PROMISE(!how || is_its_signal(process, how, (int)entry->number) || entry->target == -1,
+    /* A group's number that is used again between two looks passes for the old group's. */
+    PROMISE(!how || is_its_signal(process, how, (int)entry->number) || entry->target == -1 ||
+                (world.pids_wrapped && !process->founder),
             "%s (%d) got the wrong signal", WHO(process));
     PROMISE(!is_serving() || hurried ||
                 world.now >= facts.began.earliest + delay_length().earliest || !facts.was_serving,
@@ -278,7 +280,7 @@ static void check_kill(const struct entry *entry, enum standing standing)
     if (process->founder)
         notes_of(process->founder)->kin_killed =
             millis_min(notes_of(process->founder)->kin_killed, world.now);
-    facts.maybe_killed |= standing != HELPER && stopping();
+    facts.maybe_killed |= (standing != HELPER || its->shaded) && stopping();
     its->killed = millis_min(its->killed, world.now);
 }
 

@@ -177,6 +177,7 @@ static void pids_wrap(const struct plan *plan)
 {
     (void)plan;
     world.last_pid = 2;
+    world.pids_wrapped = true;
 }
 
 void fake_wrap_pids(millis time)

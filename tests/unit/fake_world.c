@@ -14,6 +14,7 @@ void world_reset(void)
 {
     world.now = world.frozen_until = world.working_set = world.oom_kills = 0;
     world.count = world.present_count = world.last_pid = 0;
+    world.pids_wrapped = false;
     world.signals = 0;
     network_reset();
     world.woken = world.racing = false;

@@ -43,6 +43,7 @@ extern struct world {
     int count, present_count;
     struct fake_process *lastcall;
     pid_t last_pid;
+    bool pids_wrapped;
     signal_set signals; /* that lastcall has not read yet */
     bool woken;         /* something has happened that ends lastcall's sleep */
     bool racing;        /* what happens now, happens between two of its system calls */

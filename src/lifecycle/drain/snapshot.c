@@ -193,6 +193,6 @@ bool member_is_left_over(const struct snapshot *snapshot, const struct member *m
 bool member_starting(const struct snapshot *snapshot, const struct member *member)
 {
     return member_is_left_over(snapshot, member) && member->is.forked && member->is.state != 'S' &&
-           member->is.state != 'T' &&
+           member->is.state != 'T' && !member->is.exiting &&
            snapshot->now < millis_min(member->is.born, member->owner->drain.began) + SET_UP_TIME;
 }
