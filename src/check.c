@@ -1,6 +1,4 @@
 /* Trying the commands without running them: for --check, and before every start. */
-#include "common/exit_status.h"
-#include "config/command.h"
 #include "startup.h"
 #include "system/inherited.h"
 #include "system/spawn.h"

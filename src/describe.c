@@ -1,7 +1,6 @@
 /* The configuration in plain text, for --help and --check. */
 #include "startup.h"
 
-#include "common/exit_status.h"
 #include "log/escape.h"
 
 #include <stdarg.h>

@@ -1,5 +1,4 @@
 /* --install: puts lastcall into an image that lacks it, from one that has no cp. */
-#include "common/exit_status.h"
 #include "startup.h"
 
 #include <errno.h>

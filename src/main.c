@@ -1,5 +1,4 @@
 /* lastcall: a container init that lets the workload finish. lifecycle.c has the phases. */
-#include "common/exit_status.h"
 #include "control/control.h"
 #include "lifecycle/lifecycle.h"
 #include "startup.h"

@@ -1,7 +1,5 @@
 #include "startup.h"
 
-#include "common/exit_status.h"
-#include "config/text.h"
 #include "control/control.h"
 #include "control/socket_file.h"
 #include "log/log.h"

@@ -1,5 +1,4 @@
 /* What each signal and each exit means. */
-#include "config/config.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/drain.h"
 #include "lifecycle/parts.h"

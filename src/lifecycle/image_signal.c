@@ -3,7 +3,6 @@
 
 #include "lifecycle/drain/drain.h"
 #include "system/inherited.h"
-#include "system/proc.h"
 
 #include <stdlib.h>
 

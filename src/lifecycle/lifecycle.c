@@ -11,7 +11,6 @@
 #include "lifecycle/drain/drain.h"
 #include "lifecycle/parts.h"
 #include "lifecycle/stop.h"
-#include "log/log.h"
 #include "relay/relay.h"
 #include "system/inherited.h"
 #include "system/loop.h"

@@ -2,7 +2,6 @@
 #include "lifecycle/drain/drain.h"
 
 #include "lifecycle/stop.h"
-#include "system/proc.h"
 
 /* A process that ends this soon after its signal has not stopped to finish anything. */
 #define ABRUPTLY ((millis)150)

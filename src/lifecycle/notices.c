@@ -2,7 +2,6 @@
 #include "control/control.h"
 #include "lifecycle/parts.h"
 #include "lifecycle/stop.h"
-#include "log/escape.h"
 
 #include <stdio.h>
 

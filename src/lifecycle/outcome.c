@@ -2,7 +2,6 @@
 
 #include "common/exit_status.h"
 #include "lifecycle/children/children.h"
-#include "log/log.h"
 #include "system/process.h"
 
 #include <signal.h>

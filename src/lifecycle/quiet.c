@@ -6,8 +6,6 @@
 #include "lifecycle/drain/drain.h"
 
 #include "lifecycle/stop.h"
-#include "log/log.h"
-#include "system/proc.h"
 
 enum {
     WHILE_MS = 100,       /* a request that has taken a while */

@@ -3,7 +3,6 @@
 #include "lifecycle/children/children.h"
 #include "lifecycle/parts.h"
 #include "lifecycle/stop.h"
-#include "log/escape.h"
 #include "system/process.h"
 
 #include <stdio.h>

@@ -1,10 +1,8 @@
 #include "lifecycle/stop.h"
 
 #include "common/exit_status.h"
-#include "config/config.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/snapshot.h"
-#include "system/proc.h"
 #include "system/process.h"
 
 #define TIME_TO_EXIT ((millis)15)

@@ -1,8 +1,6 @@
 #include "lifecycle/drain/drain.h"
 
 #include "lifecycle/stop.h"
-#include "log/log.h"
-#include "system/proc.h"
 
 #include <string.h>
 

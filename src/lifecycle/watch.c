@@ -2,7 +2,6 @@
 #include "lifecycle/children/children.h"
 #include "lifecycle/parts.h"
 #include "lifecycle/stop.h"
-#include "log/log.h"
 #include "system/process.h"
 
 #include <inttypes.h>

@@ -1,7 +1,5 @@
 #include "system/proc.h"
 
-#include "common/signal_name.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -5,7 +5,6 @@
 #include "lifecycle/stop.h"
 #include "relay/relay.h"
 #include "system/loop.h"
-#include "system/proc.h"
 #include "system/process.h"
 
 void child_confirm(struct run *run, struct child *child)

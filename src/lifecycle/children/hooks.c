@@ -1,5 +1,4 @@
 /* When each hook runs, for how long, and what its result means. */
-#include "config/config.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/drain.h"
 #include "lifecycle/stop.h"

@@ -1,5 +1,4 @@
 /* The main process: the user's command. */
-#include "config/config.h"
 #include "lifecycle/children/children.h"
 #include "lifecycle/stop.h"
 #include "system/loop.h"

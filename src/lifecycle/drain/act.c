@@ -1,6 +1,5 @@
 #include "lifecycle/drain/drain.h"
 #include "lifecycle/report.h"
-#include "system/proc.h"
 #include "system/process.h"
 
 #include <stdio.h>

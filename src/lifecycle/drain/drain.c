@@ -1,9 +1,7 @@
 /* The times of each drain, and of the looks. */
 #include "lifecycle/drain/drain.h"
 
-#include "config/config.h"
 #include "lifecycle/stop.h"
-#include "system/loop.h"
 #include "system/process.h"
 
 /* Adoption and the death of a grandchild raise no signal, so the drain looks for them. */

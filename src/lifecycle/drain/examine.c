@@ -1,6 +1,5 @@
 /* The facts that the model needs of each process that is stopping, beyond its place in the tree. */
 #include "lifecycle/drain/drain.h"
-#include "system/proc.h"
 
 #include <string.h>
 

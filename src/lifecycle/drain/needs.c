@@ -1,6 +1,5 @@
 /* Who needs whom, from the descriptors of the processes that are stopping. */
 #include "lifecycle/drain/drain.h"
-#include "system/proc.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 /* Takes a snapshot: from /proc or, failing that, from the groups that lastcall made. */
 #include "lifecycle/drain/drain.h"
 #include "system/loop.h"
-#include "system/proc.h"
 #include "system/process.h"
 
 /* The room that is kept back for the children that /proc hides. */
