@@ -93,7 +93,7 @@ static void show_names(FILE *out, const char *list)
         fprintf(out, "%s%.*s...", ftell(out) ? " " : "", is_name ? length + 1 : 0, list);
         do
             command_list_next(&list, &(struct expansion){0}, &words);
-        while (*list == ',' && !strchr(" \t", list[1]));
+        while (*list == ',' && !strchr(" \t", list[1]) && fputs(",...", out) >= 0);
         follows_sign = *list && list[-1] == '=';
     }
 }
@@ -224,8 +224,7 @@ static void describe_signals(const struct config *config, millis time, const cha
         [SCOPE_CASCADE] = {"the main process, then to each child that it leaves",
                            "its first process, then to each child that it leaves"},
         [SCOPE_MAIN] = {"the main process", "its first process"},
-        [SCOPE_AUTO] = {"each process that needs it, as auto finds",
-                        "each process that needs it, as auto finds"},
+        [SCOPE_AUTO] = {"each process once nothing needs it", "each process once nothing needs it"},
         [SCOPE_NONE] = {"nobody before the sweep", "nobody before the sweep"},
     };
     const char *when = time == config->delay ? "at" : "by";

@@ -28,4 +28,7 @@ def main(path: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    status = main(Path(sys.argv[1]))
+    # Python drops its handlers as it exits, and a SIGTERM then would look like lost work.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.exit(status)

@@ -63,6 +63,8 @@ def main() -> None:
             break
         else:
             time.sleep(POLL_SECONDS)
+    # Python drops its handlers as it exits, and a SIGTERM then would look like lost work.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     log("stopped")
 
 

@@ -125,11 +125,12 @@ static const struct {
     {ignored_the_signal,
      "ignored or blocked the stop signal: set stop_signal to one that it acts on"},
     {drained_too_slowly, "caught the stop signal but had not finished by the deadline: take "
-                         "smaller steps, or raise grace and the window"},
+                         "smaller steps, or raise the window, in lastcall too"},
     {timed_out, "of the stop timed out: raise its timeout, or for [post_stop] the reserve"},
-    {never_quiet, "was told before its traffic had ended: raise grace and the window"},
-    {refused_in_the_lag, "stopped listening while requests still came: run it under lastcall, "
-                         "with quiet set to more than the longest gap between requests"},
+    {never_quiet, "was told before its traffic had ended: set quiet to more than the longest gap "
+                  "between requests; if it is set, raise the window"},
+    {refused_in_the_lag, "stopped listening while requests still came: lastcall waits for them if "
+                         "quiet is more than the longest gap between requests"},
     {had_no_init, "outlived the window, with no log from lastcall: a shell ENTRYPOINT swallows "
                   "TERM, so run it under lastcall; if it already is, set its window"},
     {outlived_the_window, "outlived the window: set window, or make grace and reserve fit in it"},

@@ -34,7 +34,7 @@ static const char usage[] =
     "  --command COMMAND the container's command, in place of the image's CMD\n"
     "  --engine PROGRAM  what runs the container, such as podman (docker)\n"
     "  --runs N          trials for each signal (20)\n"
-    "  --signals LIST    TERM, KILL or both (TERM,KILL)\n"
+    "  --signals LIST    TERM, KILL or TERM,KILL (the default)\n"
     "  --window TIME     from TERM to the platform's SIGKILL (10s)\n"
     "  --span TIME       for a worker that never ends: stop each whole run after this long\n"
     "  --timeout TIME    time limit of the setup, the verifier and each whole run (2m)\n"
@@ -83,10 +83,10 @@ static const char *parse_signals(const char *text, struct options *options)
 
         if ((signal != SIGTERM && signal != SIGKILL) || options->signal_count == MOST_SIGNALS ||
             (options->signal_count && options->signals[0] == signal))
-            return "expected TERM, KILL or both";
+            return "expected TERM, KILL or TERM,KILL";
         options->signals[options->signal_count++] = signal;
     }
-    return options->signal_count ? NULL : "expected TERM, KILL or both";
+    return options->signal_count ? NULL : "expected TERM, KILL or TERM,KILL";
 }
 
 static bool is_count_up_to(int most, const char *text, int *count)

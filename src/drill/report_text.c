@@ -55,7 +55,10 @@ void report_unclean(const struct trial *trial, FILE *out)
 {
     fprintf(out, "NOT CLEAN %s at %s", short_name(trial->signal),
             duration_text(trial->moment).text);
-    print_account(trial->starting ? ", while it was starting, with" : ", with", trial, out);
+    if (trial->starting)
+        fputs(", while it was starting and had no handler yet; that does not count\n", out);
+    else
+        print_account(", with", trial, out);
 }
 
 void report_failure(const struct trial *trial, FILE *out)

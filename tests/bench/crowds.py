@@ -76,7 +76,7 @@ def chain():
     """
 
     def took(links):
-        run = Run([STATIC, "--grace=50s", *["flock", "-s", "/"] * links, *child("say ready hang")])
+        run = Run([STATIC, "--grace=50s", *["flock", "-so", "/"] * links, *child("say ready hang")])
         run.said("ready")
         run.settle()
         run.stop()

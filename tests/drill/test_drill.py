@@ -174,7 +174,7 @@ def test_lastcall_s_kill_fails_a_trial_even_with_its_log_off(drill):
         (["--verify=true $NOT_SET", "true"], "NOT_SET is not set"),
         (["true"], "--verify is needed"),
         (["--verify=true"], "there is no worker"),
-        (["--verify=true", "--signals=HUP", "true"], "TERM, KILL or both"),
+        (["--verify=true", "--signals=HUP", "true"], "TERM, KILL or TERM,KILL"),
         (["--verify=true", "--runs=0", "true"], "from 1 to 10000"),
         (["--verify=true", "--json=no/such/file", "true"], "cannot write no/such/file"),
         (["--verify=true", "--docker=image", "--", "--rm"], "--rm cannot be passed"),

@@ -181,7 +181,7 @@ static void check_once(const struct entry *entry)
     if (its->part == SIDECAR && notes_of(process->founder)->asked)
         allowed++;
     PROMISE(its->told[signal] < (allowed ? allowed : 1) || entry->target == -1 || its->raced ||
-                (!in_sight(process) && process->founder != process),
+                ((its->shaded || !in_sight(process)) && process->founder != process),
             "%s (%d) was told twice", WHO(process));
     PROMISE(!is_auto(process) || its->shaded || fake.hides_handlers ||
                 its->heard_at < its->armed + CLOSE || is_called(process, "nginx") ||

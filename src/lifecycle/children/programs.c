@@ -90,7 +90,10 @@ static void give_up(struct run *run, struct child *child)
     child->unready_since = NEVER;
     child->was_ready |= on_exit == ON_EXIT_IGNORE;
     if (child->wish == WISH_UP && on_exit == ON_EXIT_RESTART)
-        child_fail_run(run, child, "has exited, and has no restarts left");
+        child_fail_run(run, child,
+                       child->result == RESULT_NOT_STARTED
+                           ? "did not start, and has no restarts left"
+                           : "has exited, and has no restarts left");
     else if (on_exit == ON_EXIT_STOP && child->result == RESULT_NOT_STARTED)
         child_fail_run(run, child, "did not start, and its on_exit is stop");
 }
