@@ -187,6 +187,15 @@ static bool is_spent_provider(const struct member *member, int signal)
            (history->ends.listens || !history->had_handler || (signal && signal != SIGPIPE));
 }
 
+/* A helper with no handler, a fork that ignores SIGTERM, or one of a server that was quiet. */
+static bool is_expendable(const struct member *member)
+{
+    if (!member->is.forked || !member->history.was_kept)
+        return !member_catches(member, SIGTERM);
+    return member->is.ignored & signal_bit(SIGTERM) ||
+           (member->history.ends.serves && !(member->parent && member->parent->history.in_flight));
+}
+
 /* How a keeper ends its forks and helpers is its own business, unless it resorts to SIGKILL. */
 static void judge_work(struct run *run, const struct member *member, int status)
 {
@@ -200,11 +209,10 @@ static void judge_work(struct run *run, const struct member *member, int status)
         (history->was_kept && member->is.forked && !history->by_lastcall && signal != SIGKILL))
         return;
     if (is_crash(status)) {
-        /* A helper with no handler, or a fork that ignores SIGTERM, is meant to be killed. */
-        if (member_catches(member, SIGTERM) ||
-            (member->is.forked && history->was_kept && !(member->is.ignored & signal_bit(SIGTERM))))
+        if (!is_expendable(member))
             note_crash(run, history->owner, false, status);
-        note_failure(run, code);
+        if (!is_expendable(member) || signal != SIGKILL)
+            note_failure(run, code);
     } else if (signal && history->swept) {
         note_failure(run, code);
     } else if (signal && !member->history.ends.listens && !is_fresh &&
@@ -214,7 +222,7 @@ static void judge_work(struct run *run, const struct member *member, int status)
                      history->had_handler && history->may_hear_twice ? "told twice: see scope"
                                                                      : "give it a handler");
         note_failure(run, code);
-    } else if (!signal && (history->round || !history->was_kept) &&
+    } else if (!signal && (history->round || (!history->was_kept && !is_fresh)) &&
                is_failure(run, history->owner, code)) {
         outcome_note(run, "exit_failed", name_of(member),
                      "%s (pid %d) exited with %d (see success_codes)", program_of(member),

@@ -84,3 +84,8 @@ def test_no_message_holds_what_may_be_secret(shipped, ini, status):
 def test_check_shows_the_names_of_an_environment_and_the_program_of_a_command(shipped):
     found = settings(shipped("--check", ini="environment = A=1, B='x y'\ncommand = echo a b"))
     assert (found["main.environment"][0], found["main.command"][0]) == ("A=... B=...", "echo ...")
+
+
+def test_check_shows_that_there_is_more_behind_a_comma(shipped):
+    run = shipped("--check", "true", ini="environment = A=1,B=2")
+    assert run.wait() == 0 and any("environment = A=...,... " in line for line in run.lines)

@@ -135,18 +135,21 @@ def test_no_problem_is_dropped_in_silence(reader, count, named):
     assert problems[named:] == ["more"] * (count > named)
 
 
-def test_a_fork_that_its_parent_kills_for_taking_too_long(shipped, tmp_path):
-    """As gunicorn does at its own time limit, before it exits with 0."""
+@pytest.mark.parametrize("serves", [False, True])
+def test_a_fork_that_its_parent_kills(shipped, tmp_path, serves):
+    """gunicorn does so at its own time limit, and hypnotoad when it has no request."""
     (tmp_path / "pool.py").write_text(
-        "import os, signal, time\n"
+        "import os, signal, socket, time\n"
+        f"listener = {serves} and socket.create_server(('127.0.0.1', 0))\n"
         "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])\n"
         "if not (fork := os.fork()):\n"
         "    os.write(1, b'worker ready\\n')\n"
         "    time.sleep(60)\n"
         "signal.sigtimedwait([signal.SIGTERM], 60)\n"
         "os.kill(fork, signal.SIGKILL)\n"
+        "os.waitid(os.P_PID, fork, os.WEXITED | os.WNOWAIT)\n"
     )
     run = shipped(PYTHON, "pool.py")
     run.said("worker ready")
-    run.stop()
-    assert "SIGKILL" in last(run, "workload_killed")
+    assert run.stop() == 0
+    last(run, *[] if serves else ["workload_killed"])

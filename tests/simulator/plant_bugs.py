@@ -62,7 +62,7 @@ BUGS = {
         "while requests were arriving",
     ),
     "a worker's failure leaves the stop clean": (
-        "losses.c", "!signal && (history->round || !history->was_kept)", "false",
+        "losses.c", "!signal && (history->round || (!history->was_kept && !is_fresh))", "false",
         "exit_failed.* is not reported",
     ),
     "a launcher's death counts as lost work": (

@@ -38,6 +38,7 @@ TEST(a_path_a_version_or_a_title_does_not_hide_a_name)
     assert_int_equal(signal_of(called("php-fpm8.2")), SIGQUIT);
     assert_int_equal(signal_of(called("/usr/sbin/apache2")), SIGWINCH);
     assert_int_equal(signal_of(called("resque-2.6.0: Waiting for mail")), SIGQUIT);
+    assert_int_equal(signal_of(called("/usr/sbin/squid|-N")), SIGINT);
     assert_int_equal(called("/usr/bin/python3.11").traits, INTERPRETER);
     assert_int_equal(called("beam.smp").traits, INTERPRETER);
     assert_int_equal(called("-bash").traits, SHELL);

@@ -243,6 +243,15 @@ TEST(what_a_hook_leaves_after_the_sweep_is_told_too)
     assert_told("worker", SIGTERM, STOP + 8500);
 }
 
+TEST(a_script_that_a_scheduler_has_begun_is_not_idle_in_its_sleep)
+{
+    fake_fork(STOP - 1000, "main", "script as=sh launches");
+    starts("script", "sleep life=3000");
+    stop("command = main as=python launches");
+    assert_int_equal(signal_count("sleep", SIGTERM), 0);
+    assert_int_equal(status_of("script"), 0);
+}
+
 #define CASE(name) cmocka_unit_test_setup(name, reset)
 
 RUN_TESTS(CASE(a_launcher_is_frozen_until_its_worker_has_gone), CASE(a_loop_begins_no_new_job),
@@ -266,4 +275,5 @@ RUN_TESTS(CASE(a_launcher_is_frozen_until_its_worker_has_gone), CASE(a_loop_begi
           CASE(what_leaves_a_sidecar_s_group_after_its_signal_is_not_told_again),
           CASE(a_hook_that_succeeded_while_lastcall_was_frozen_has_not_failed),
           CASE(a_filter_that_was_started_late_is_no_step_of_its_script),
-          CASE(what_a_hook_leaves_after_the_sweep_is_told_too))
+          CASE(what_a_hook_leaves_after_the_sweep_is_told_too),
+          CASE(a_script_that_a_scheduler_has_begun_is_not_idle_in_its_sleep))

@@ -27,7 +27,9 @@ static const struct known_program programs[] = {
     /* SIGTERM waits for every client to leave, which an idle one never does. */
     {"postgres", STORE, SIGTERM, SIGINT, " idle"},
     {"postmaster", STORE, SIGTERM, SIGINT, " idle"},
-    {"pgbouncer", 0, SIGINT, SIGTERM},
+    {"pgbouncer", 0, SIGINT, SIGTERM},     {"nats-server", STORE, SIGINT},
+    /* After SIGTERM Squid waits for 30 s, even if it has no client. */
+    {"squid", FRONT | DROPS, SIGINT},
     {"redis-server", STORE}, {"valkey-server", STORE}, {"memcached", STORE}, {"mongod", STORE},
     {"mysqld", STORE}, {"mariadbd", STORE}, {"mosquitto", STORE},
     {"supervisord", MANAGES}, {"lastcall", MANAGES}, {"lastcall-static", MANAGES},

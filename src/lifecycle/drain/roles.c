@@ -101,14 +101,16 @@ static void find_run(const struct snapshot *snapshot, struct member *member)
         member->run = SEEMS_A_RUN;
 }
 
-/* In a run, a sleep that will end in time is a part of the work. */
+/* A sleep that will end in time is work in a run, and in what a program has begun. */
 static bool idles(const struct snapshot *snapshot, const struct member *member)
 {
     millis wakes = member->history.nature.wakes;
     millis limit = millis_min(member->owner->limit, snapshot->now + MINUTE);
-    bool is_helper = member->parent && !member_has(member->parent, SHELL) &&
-                     member->parent->stopping && member_heeds(member->parent) &&
-                     is_young(snapshot, member);
+    bool in_script = member->parent && member_has(member->parent, SHELL);
+    const struct member *step = in_script ? member->parent : member, *program = step->parent;
+    bool is_helper = program && program->stopping && !member_has(program, SHELL) &&
+                     is_young(snapshot, step) &&
+                     (in_script ? snapshot->now < step->is.born + MINUTE : member_heeds(program));
 
     if (!wakes)
         return member_has(member, RUNS_JOBS) && !member->first_child && !member->is.forked &&
