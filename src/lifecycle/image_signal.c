@@ -65,7 +65,9 @@ bool image_signal_stops(struct run *run, int signal)
 
     struct nature nature =
         known_nature(&main, file, words, inspect_arguments(main.pid, words, sizeof words));
-    bool handled = (main.caught | main.blocked) & signal_bit(signal);
+    /* sigwait unblocks the signals that it waits for. */
+    bool handled = (main.caught | main.blocked) & signal_bit(signal) ||
+                   inspect_waits_for(main.pid, "sigtimedwait");
 
     if (signal == SIGQUIT && (nature.traits & DIES_OF_QUIT || is_go(&main)))
         return true;

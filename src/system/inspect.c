@@ -33,14 +33,6 @@ signal_set inspect_pending(pid_t pid)
     return pending;
 }
 
-bool inspect_waits_for(pid_t pid, const char *call)
-{
-    char function[64];
-
-    kernel_read(function, sizeof function, "/proc/%d/wchan", pid);
-    return strstr(function, call);
-}
-
 millis inspect_delay(pid_t pid)
 {
     char text[80];
@@ -72,6 +64,24 @@ static void read_link(void *context)
     ssize_t length = readlink(link->path, link->target, sizeof link->target - 1);
 
     link->target[length < 0 ? 0 : length] = '\0';
+}
+
+/* One who may not know reads 0. */
+static void read_wchan(void *context)
+{
+    struct link *link = context;
+
+    kernel_read(link->target, sizeof link->target, "%s", link->path);
+    errno = strcmp(link->target, "0") == 0 ? EACCES : 0;
+}
+
+bool inspect_waits_for(pid_t pid, const char *call)
+{
+    struct link link;
+
+    snprintf(link.path, sizeof link.path, "/proc/%d/wchan", pid);
+    process_ask_as_owner(pid, read_wchan, &link);
+    return strstr(link.target, call);
 }
 
 void inspect_program(pid_t pid, char *path, size_t size)

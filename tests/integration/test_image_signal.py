@@ -1,7 +1,7 @@
 """A STOPSIGNAL that an image has inherited, with and without the variables of the base image."""
 
 import pytest
-from harness import child
+from harness import PYTHON, child, children_of, eventually
 
 ONLY_TERM, ALL = "TERM", "all"
 
@@ -75,3 +75,18 @@ def test_a_forwarded_signal_that_ends_the_run_without_its_hook_names_stop_on(shi
 def test_an_int_that_is_only_the_platform_s_habit(shipped, platform, handles, told):
     run = start(shipped, "worker", handles, "--platform", platform)
     assert run.stop("INT") == 0 and run.lines[-1] == f"worker got {told}"
+
+
+@pytest.mark.parametrize("received", ["QUIT", "USR1"])
+def test_a_program_that_takes_it_with_sigwait_is_not_stopped(shipped, received):
+    """While it waits, /proc shows the signal as neither caught nor blocked."""
+    script = f"""import os, signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIG{received}])
+os.write(1, b'ready\\n')
+signal.sigtimedwait([signal.SIG{received}], 60)
+os._exit(7)"""
+    run = shipped(PYTHON, "-c", script)
+    run.said("ready")
+    (main,) = children_of(run.pid)
+    eventually(lambda: int(run.status_field("SigBlk", main), 16) == 0, "the wait")
+    assert run.stop(received) == 7 and run.event("shutdown_requested")["reason"] == "main_exited"
