@@ -3,10 +3,10 @@
  *
  *   measure start COUNT COMMAND...     from exec to exit
  *   measure term COUNT COMMAND...      from SIGTERM to exit
- *   measure forward COUNT COMMAND...   from SIGUSR1 to the child's answer
+ *   measure forward COUNT COMMAND...   from SIGUSR2 to the child's answer
  *   measure eight COUNT COMMAND...     from exec until eight children run; from SIGTERM to exit
  *   measure read COUNT COMMAND...      from exec to the end of its output; the bytes of that
- *   measure noop | wait | deaf         children: exits; answers SIGUSR1; also ignores SIGTERM
+ *   measure noop | wait | deaf         children: exits; answers SIGUSR2; also ignores SIGTERM
  *   measure lines | blocks COUNT       children: write lines of 80 bytes, singly or 800 at a time
  *
  * It prints a figure a line, times in microseconds. The command's stderr is a pipe, as in a
@@ -49,7 +49,7 @@ static int be_child(const char *kind)
     if (is(kind, "deaf"))
         signal(SIGTERM, SIG_IGN);
     sigemptyset(&set);
-    sigaddset(&set, SIGUSR1);
+    sigaddset(&set, SIGUSR2);
     sigprocmask(SIG_BLOCK, &set, NULL);
     while (write(STDOUT_FILENO, "", 1) == 1 &&
            sigtimedwait(&set, NULL, &(struct timespec){60, 0}) > 0)
@@ -104,7 +104,7 @@ static double sample(const char *what, char **command)
         usleep(10000); /* for the init to fall asleep */
         began = now();
         if (is(what, "forward")) {
-            kill(pid, SIGUSR1);
+            kill(pid, SIGUSR2);
             await_answer();
             took = now() - began;
         }

@@ -179,7 +179,8 @@ static millis kill_at_the_timeout(struct fake_process *process)
     if (part == MAIN || part >= SIDECAR || !lives(process) || hook->is.dead ||
         (process != hook &&
          (process->is.session != hook->is.pid || notes_of(process)->strayed || !in_sight(process) ||
-          notes_of(process)->raced || process->started >= notes_of(hook)->killed)))
+          notes_of(process)->shaded || notes_of(process)->raced ||
+          process->started >= notes_of(hook)->killed)))
         return NOT_DUE;
     return after(hook->started, drawn.hooks[part].timeout);
 }
