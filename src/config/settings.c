@@ -160,7 +160,7 @@ static void apply(struct config *config, const struct section *section, const st
 
     const char *wrong = origin->expands ? command_expand_text(text, &with, &words) : NULL;
 
-    if (!wrong)
+    if (!wrong) /* NOLINTNEXTLINE(*.Malloc): the value may point into the copy, for good */
         wrong = type_parse(setting->type, origin->expands ? must_have(strdup(words.space)) : text,
                            &value);
     if (wrong && setting->type->is_command)

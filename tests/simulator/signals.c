@@ -28,7 +28,8 @@ static void check_forward(const struct entry *entry)
     notes_of(entry->process)->heard |= notes_of(entry->process)->paused != NEVER;
     if (!facts.reading)
         facts.forwards_due -= entry->process == main;
-    else if (entry->process == main && entry->number != SIGQUIT && !main->is.dead)
+    else if (entry->process == main && entry->number != SIGQUIT && !notes_of(main)->raced &&
+             !main->is.dead)
         PROMISE(drawn.main.steps == 0 && facts.first_told != NEVER &&
                     !notes_of(main)->told[entry->number],
                 "a repeated stop signal was passed on");

@@ -48,7 +48,8 @@ def test_the_main_process_exits_together_with_hundreds_of_orphans(lastcall):
 def test_a_crowd_with_a_million_descriptors(shipped):
     """Each fork has all of its parent's, and to read them all would take many seconds."""
     opening = 'for fd in $(seq 10 1009); do eval "exec $fd</etc/passwd"; done; exec "$@"'
-    run = shipped("bash", "-c", opening, "-", *child(f"1000 {{ say ready hang }} {WORKER} tell TERM"))
+    crowd = child(f"1000 {{ say ready hang }} {WORKER} tell TERM")
+    run = shipped("bash", "-c", opening, "-", *crowd)
     run.said("ready", times=1001)
     run.signal("TERM")
     assert_in_time(run, 0)
