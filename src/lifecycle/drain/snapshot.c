@@ -80,7 +80,9 @@ static void inherit_history(struct member *member, const struct snapshot *snapsh
     struct history *history = &member->history;
     const struct group *group = member->group;
 
-    if (old && old->is.tick && member->is.tick && old->is.tick != member->is.tick)
+    /* Its pid may have been another's. */
+    if (old && member->is.tick &&
+        (old->is.tick ? old->is.tick != member->is.tick : member->is.born > previous->now + TICK))
         old = NULL;
     *history = old ? old->history : (struct history){snapshot->look};
     if (old && !member->is.tick)
