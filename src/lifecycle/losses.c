@@ -316,8 +316,8 @@ static void judge_main(struct run *run, const struct member *seen, int status)
     /* One that runs on may pass on the end of a launcher below it. Python has that negated. */
     bool passed_on = launched && !by_itself && !member_has(seen, SHELL) &&
                      (code == 128 + SIGTERM || code == 256 - SIGTERM);
-    /* Ruby turns the signal into an exception, so rake dies of it with the status 1. */
-    bool gave_way = launched && seen->history.by_lastcall && member_has(seen, HOLLOW) &&
+    /* Such as rake, which dies of the signal with the status 1 while its command runs on. */
+    bool gave_way = launched && seen->history.by_lastcall && member_has(seen, RAISES) &&
                     seen->history.ran_another;
 
     if ((launched || kept_open) && (seen->history.by_lastcall || passed_on) &&

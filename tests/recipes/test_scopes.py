@@ -18,7 +18,6 @@ GROUP = ["--scope=group"]
         ("trap, Node in front", "group"),
         ("detached last upload", "group"),
         ("gunicorn behind sh -c", "group"),
-        ("uWSGI with its hook", "cascade"),
         ("rake sh", "group"),
     ],
 )
@@ -41,6 +40,12 @@ def test_work_that_a_signal_to_the_group_loses_is_not_called_clean(trial_of, wor
     trial.start(GROUP)
     assert trial.stop() == LOST and trial.called_clean() is False
     assert trial.run.event("shutdown_complete")["outcome"] == "drained"
+
+
+def test_a_signal_that_may_drop_requests_is_no_loss_if_it_does_not(trial_of):
+    trial = trial_of("uWSGI with its hook")
+    trial.start(["--scope=cascade"])
+    assert trial.stop(3) == SAVED and trial.called_clean()
 
 
 def test_a_worker_that_its_launcher_kills_as_it_exits_is_not_called_clean(trial_of):

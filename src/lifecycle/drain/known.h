@@ -14,6 +14,7 @@ enum trait {
     FRONT = 1 << 7,        /* it passes requests on to other servers */
     STORE = 1 << 8,        /* other servers save through it */
     DROPS = 1 << 9,        /* as it comes, its signal does not wait for requests */
+    RAISES = 1 << 10,      /* it turns a signal into an exception */
 };
 
 struct known_program {
@@ -37,6 +38,5 @@ struct nature {
 struct nature known_nature(const struct process *process, const char *file, const char *arguments,
                            size_t length);
 
-/* Such a child has its client's address in its title, as in "db [local] SELECT" or "(5432) idle".
- */
+/* A child that serves a client has its address in its title: "[local] SELECT", "(5432) idle". */
 bool known_is_busy(const struct known_program *program, const char *title);
