@@ -102,7 +102,8 @@ static bool classify(struct listing *listing, char *target, struct descriptor *d
     uint64_t inode = descriptor->is_pipe ? strtoull(target + strlen("pipe:["), NULL, 10) : 0;
     int inherited = descriptors_which_standard(inode);
     bool is_null = strcmp(target, "/dev/null") == 0;
-    uint64_t flags = O_RDWR, index;
+    /* It may have been closed since its link was read. */
+    uint64_t flags = descriptor->is_pipe && descriptor->fd == 0 ? O_RDONLY : O_RDWR, index;
     char info[256];
 
     if (inherited == STDIN_FILENO || (descriptor->fd > 0 && is_null) ||

@@ -81,7 +81,7 @@ BUGS = {
         "passed on its last line",
     ),
     "an empty scan is believed": (
-        "drain/observe.c", "add_unseen(call->snapshot, pid);", ";", "main .* was not told"
+        "drain/observe.c", "add_unseen(snapshot, pid);", ";", "main .* was not told"
     ),
     "the post-stop hook runs again after leftovers": (
         "lifecycle.c", "if (run->stop.drained == NEVER)", "", "post_stop ran twice"
