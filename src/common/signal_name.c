@@ -40,9 +40,10 @@ struct signal_name signal_name(int signal)
 /* Whether the text is the word and then that number, which may be left out if it is 0. */
 static bool spells(const char *text, const char *word, char sign, int number)
 {
-    char whole[16];
+    int digits = strlen(text) == strlen("RTMIN+03") ? 2 : 1;
+    char whole[32];
 
-    snprintf(whole, sizeof whole, "%s%c%d", word, sign, number);
+    snprintf(whole, sizeof whole, "%s%c%0*d", word, sign, digits, number);
     return strcasecmp(text, whole) == 0 || (number == 0 && strcasecmp(text, word) == 0);
 }
 

@@ -68,6 +68,8 @@ TEST(signals)
     assert_int_equal(signal_number("term"), SIGTERM);
     assert_int_equal(signal_number("15"), SIGTERM);
     assert_int_equal(signal_number("RTMIN+3"), 37);
+    assert_int_equal(signal_number("RTMIN+03"), 37);
+    assert_int_equal(signal_number("RTMAX-01"), 63);
     assert_int_equal(signal_number("sigrtmax-1"), 63);
     for (int signal = 1; signal <= SIGNAL_MAX; signal++)
         assert_int_equal(signal_number(signal_name(signal).text), signal);
