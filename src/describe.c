@@ -186,11 +186,11 @@ void describe_schedules(const struct config *config)
             next = schedule_next(&program->schedule, next);
 
             const struct tm *at = localtime(&next);
+            const char *day = &"SunMonTueWedThuFriSat"[3L * at->tm_wday];
 
-            printf("  %.3s %d-%02d-%02d %02d:%02d %+05ld\n",
-                   &"SunMonTueWedThuFriSat"[3L * at->tm_wday], at -> tm_year + 1900,
-                   at -> tm_mon + 1, at -> tm_mday, at -> tm_hour, at -> tm_min,
-                   at -> tm_gmtoff / 3600 * 100 + at -> tm_gmtoff / 60 % 60);
+            printf("  %.3s %d-%02d-%02d %02d:%02d %+05ld\n", day, at->tm_year + 1900,
+                   at->tm_mon + 1, at->tm_mday, at->tm_hour, at->tm_min,
+                   at->tm_gmtoff / 3600 * 100 + at->tm_gmtoff / 60 % 60);
         }
     }
 }
@@ -259,8 +259,7 @@ static void describe_quiet(const struct config *config, millis told)
     if (config->grace == NEVER || told >= last)
         return;
 
-    millis patience =
-        config->quiet ? millis_max((config->grace - told) / 2, config->quiet) : SECOND;
+    millis patience = timeline_patience(config->quiet, config->grace - told);
 
     moment("by", millis_min(told + patience, last),
            "a server is told even if requests keep arriving", "");

@@ -221,8 +221,7 @@ struct platform {
 /* By its name, or with none by the environment. NULL for a name that is not known. */
 const struct platform *platform_find(const char *name, char *const *environment);
 
-/* timeline.c. The stop signal goes out at least this long before the deadline, whatever hooks do.
- */
+/* timeline.c. Whatever hooks do, the stop signal leads the deadline by at least this. */
 millis timeline_drain_time(const struct config *config);
 
 /* The pre-stop hook's timeout when this much of the grace is left, which may be NEVER. */
@@ -230,6 +229,9 @@ millis timeline_pre_stop_timeout(const struct config *config, millis left);
 
 /* What that hook keeps, however long the delay or a running checkpoint would take. */
 millis timeline_pre_stop_least(const struct config *config);
+
+/* How long servers wait for requests to stop arriving, when this much of the grace is left. */
+millis timeline_patience(millis quiet, millis left);
 
 /* The delay ends at least this long before the deadline. */
 millis timeline_delay_margin(const struct config *config);

@@ -61,6 +61,11 @@ struct slowest_stop timeline_slowest(const struct config *config)
     return (struct slowest_stop){start, end, hook->wait ? end : config->delay};
 }
 
+millis timeline_patience(millis quiet, millis left)
+{
+    return quiet ? millis_max(left / 2, quiet) : SECOND;
+}
+
 millis timeline_post_stop_time(const struct config *config)
 {
     return config->reserve - FINAL_MARGIN - (config->sidecar_count ? config->reserve / 2 : 0);

@@ -119,7 +119,7 @@ static void go_on_waiting(struct run *run, const struct traffic *traffic)
                         : 0;
     millis left = millis_min(before(run->stop.deadline, quiet->began),
                              run->stop.deadline == NEVER ? FALLBACK_GRACE : NEVER);
-    millis patience = wanted ? millis_max(left / 2, wanted) : SECOND;
+    millis patience = timeline_patience(wanted, left);
     bool busy = traffic->in_flight || traffic->doubtful;
 
     if (!busy && now - quiet->last_arrival >= wanted) {

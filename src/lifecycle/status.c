@@ -150,9 +150,10 @@ static void put_those_before(struct json *out, const struct run *run,
 {
     const char *comma = "";
 
+    if (drain_scope(run, member->owner) != SCOPE_AUTO)
+        return;
     EACH_STOPPING (other, snapshot) {
-        if (drain_scope(run, member->owner) == SCOPE_AUTO &&
-            turn_follows(snapshot, member, other)) {
+        if (turn_follows(snapshot, member, other)) {
             json_put_raw(out, phrase_of("%s%d", comma, other->is.pid).text);
             comma = ",";
         }
