@@ -124,7 +124,7 @@ static void reap(const struct loop_listener *listener)
 
         pid = waitpid(-1, &status, WNOHANG | __WALL);
         childless = pid < 0 && errno == ECHILD;
-        if (pid > 0)
+        if (pid > 0 && !WIFSTOPPED(status))
             listener->exit(listener->context, pid, status);
     }
     more_to_reap = pid > 0;

@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -11,13 +12,27 @@ static struct {
     int signal;
     pid_t parent;
 } death_notice;
-static bool reaper = true;
+static bool reaper = true, traces;
 
 int process_signal(pid_t target, int signal)
 {
     if (target == -1 ? getpid() != 1 : target == 0 || target == 1 || target == -getpgrp())
         return EINVAL;
+    if (traces && signal == SIGCONT)
+        ptrace(PTRACE_DETACH, target, NULL, NULL);
     return kill(target, signal) == 0 ? 0 : errno;
+}
+
+/* gVisor hangs up on a stopped process's group when another member is reaped, if it takes the
+ * group for an orphan. One that a tracer has interrupted does not count as stopped. */
+int process_freeze(pid_t pid)
+{
+    if (tree_shows_handlers())
+        return process_signal(pid, SIGSTOP);
+    traces = true;
+    return ptrace(PTRACE_SEIZE, pid, NULL, NULL) || ptrace(PTRACE_INTERRUPT, pid, NULL, NULL)
+               ? errno
+               : 0;
 }
 
 pid_t process_self(void)

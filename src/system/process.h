@@ -12,6 +12,9 @@
  */
 int process_signal(pid_t target, int signal);
 
+/* Stops it until it is sent SIGCONT. Returns 0 or an errno value. */
+int process_freeze(pid_t pid);
+
 static inline bool process_exists(pid_t target)
 {
     return process_signal(target, 0) != ESRCH;

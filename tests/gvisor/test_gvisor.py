@@ -90,3 +90,18 @@ def test_the_default_freezes_a_launcher_here_too(sandboxed):
     run.said("ready")
     assert run.stop() == 0 and run.lines[-1] == "saved" and not run.all("config_warning")
     assert [event["why"] for event in run.all("signal_sent")] == ["worker", "launcher"]
+
+
+@pytest.mark.parametrize("as_service", [False, True], ids=["main", "service"])
+def test_a_frozen_launcher_brings_no_hang_up_on_its_group(sandboxed, tmp_path, as_service):
+    """gVisor hangs up on an orphaned group with a stopped member whenever another is reaped."""
+    worker = command("once TERM say ready await { say uploaded } wait sleep 200 say saved")
+    # By gVisor's count, one orphan is enough to make an orphan of the main process's group.
+    (tmp_path / "start.sh").write_text(f"(true &); sleep 0.2; {worker}; echo next job")
+    if as_service:
+        run = sandboxed(ini="[service work]\ncommand = sh start.sh")
+    else:
+        run = sandboxed("sh", "start.sh")
+    run.said("ready")
+    assert run.stop() == 0
+    assert run.lines == ["ready", "got TERM", "uploaded", "saved"]

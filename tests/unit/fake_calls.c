@@ -8,6 +8,7 @@
 #include "system/spawn.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -93,6 +94,11 @@ int process_signal(pid_t target, int signal)
             world_signal(process, signal, world.lastcall, target);
     }
     return error;
+}
+
+int process_freeze(pid_t pid)
+{
+    return process_signal(pid, SIGSTOP);
 }
 
 bool port_accepts(int port)

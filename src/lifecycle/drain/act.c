@@ -30,7 +30,8 @@ static const struct {
 static int send_signal(struct run *run, pid_t target, int signal, const struct member *member,
                        enum severity severity)
 {
-    int error = process_signal(target, signal);
+    int error =
+        member && signal == SIGSTOP ? process_freeze(target) : process_signal(target, signal);
     enum why why = member ? member->verdict.why : WHY_NONE;
     const char *role = why == WHY_ROLE ? role_names[member->history.role] : NULL;
     const char *name = member && *member->is.name ? member->is.name : NULL;

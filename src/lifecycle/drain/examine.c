@@ -19,6 +19,8 @@ static void assume_handlers(struct member *member)
 
     member->is.caught = member_has(member, SHELL) || nature->wakes ? 0 : UINT32_MAX;
     member->is.forked = parent && parent->history.nature.words == nature->words;
+    if (member->history.stopped && member->is.state == 't') /* by process_freeze */
+        member->is.state = 'T';
 }
 
 /* A fork is the same program as its parent, so a crowd of them costs no reading. */

@@ -126,9 +126,12 @@ static bool is_job(const struct member *member)
 static void sum_up(const struct snapshot *snapshot, struct member *member)
 {
     bool is_shell = member_has(member, SHELL), is_idle = idles(snapshot, member);
-    bool handler_counts =
-        !member_has(member, RUNS_JOBS) &&
-        !(member->run == IS_A_RUN && (member_has(member, HOLLOW) || snapshot->handlers_hidden));
+    /* Where handlers are hidden, what began lately is likelier a job than a worker. */
+    bool is_recent = snapshot->now < member->is.born + MINUTE && !member_is_late(member);
+    bool is_doubted = snapshot->handlers_hidden
+                          ? member->run == IS_A_RUN || (member->run && is_recent)
+                          : member->run == IS_A_RUN && member_has(member, HOLLOW);
+    bool handler_counts = !member_has(member, RUNS_JOBS) && !is_doubted;
 
     member->below.saves = member_heeds(member) && handler_counts && !is_idle;
     member->below.works = !is_idle && (!is_shell || (member->run && !member->first_child));
