@@ -3,7 +3,6 @@
 
 #include "log/escape.h"
 
-#include <stdarg.h>
 #include <string.h>
 #include <time.h>
 
@@ -43,12 +42,12 @@ static bool is_hook_setup(enum section_kind kind, const struct setting *setting)
 
 static void describe_option(enum section_kind kind, const struct setting *setting)
 {
-    char usage[80];
+    struct phrase usage =
+        phrase_of(setting->type->parse == parse_boolean ? "%s[=%s]" : "%s %s",
+                  setting_name(kind, setting, AS_FLAG).text, setting->type->placeholder);
     bool plain = setting->standard[0] != '(' && strcmp(setting->standard, "off") != 0;
 
-    snprintf(usage, sizeof usage, setting->type->parse == parse_boolean ? "%s[=%s]" : "%s %s",
-             setting_name(kind, setting, AS_FLAG).text, setting->type->placeholder);
-    printf("  %-30s %s", usage, setting->help);
+    printf("  %-30s %s", usage.text, setting->help);
     printf(plain ? " (%s)\n" : "\n", setting->standard);
 }
 

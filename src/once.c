@@ -19,20 +19,22 @@ struct claims {
 static pid_t claim_inode(const char *path, const char *entry)
 {
     struct stat file;
-    char identity[80];
 
     if (stat(path, &file) != 0)
         return 0;
-    snprintf(identity, sizeof identity, "%jx %jx %jx", (uintmax_t)file.st_dev,
-             (uintmax_t)file.st_ino,
-             *entry ? 0 : (uintmax_t)file.st_mtim.tv_sec << 30 | (uintmax_t)file.st_mtim.tv_nsec);
-    return claim(identity, entry);
+
+    uintmax_t time = (uintmax_t)file.st_mtim.tv_sec << 30 | (uintmax_t)file.st_mtim.tv_nsec;
+
+    return claim(
+        phrase_of("%jx %jx %jx", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino, *entry ? 0 : time)
+            .text,
+        entry);
 }
 
 /* As a file, which has many names, and as a name in its folder, which outlives a `sed -i`. */
 static pid_t claim_file(const char *path)
 {
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *name = basename(path);
     char folder[strlen(path) + sizeof "."];
 
     snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);

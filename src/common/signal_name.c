@@ -2,7 +2,6 @@
 
 #include <signal.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -22,29 +21,22 @@ static const char names[][8] = {
 
 enum { NAMED = sizeof names / sizeof *names };
 
-struct signal_name signal_name(int signal)
+struct phrase signal_name(int signal)
 {
-    struct signal_name name = {"SIG"};
-
     if (signal > 0 && signal < NAMED)
-        memcpy(name.text + 3, names[signal], sizeof *names);
-    else if (signal == SIGNAL_RTMIN)
-        snprintf(name.text, sizeof name.text, "SIGRTMIN");
-    else if (signal > SIGNAL_RTMIN)
-        snprintf(name.text, sizeof name.text, "SIGRTMIN+%d", signal - SIGNAL_RTMIN);
-    else
-        snprintf(name.text, sizeof name.text, "SIG%d", signal);
-    return name;
+        return phrase_of("SIG%s", names[signal]);
+    if (signal < SIGNAL_RTMIN)
+        return phrase_of("SIG%d", signal);
+    return phrase_of(signal == SIGNAL_RTMIN ? "SIGRTMIN" : "SIGRTMIN+%d", signal - SIGNAL_RTMIN);
 }
 
 /* Whether the text is the word and then that number, which may be left out if it is 0. */
 static bool spells(const char *text, const char *word, char sign, int number)
 {
     int digits = strlen(text) == strlen("RTMIN+03") ? 2 : 1;
-    char whole[32];
 
-    snprintf(whole, sizeof whole, "%s%c%0*d", word, sign, digits, number);
-    return strcasecmp(text, whole) == 0 || (number == 0 && strcasecmp(text, word) == 0);
+    return strcasecmp(text, phrase_of("%s%c%0*d", word, sign, digits, number).text) == 0 ||
+           (number == 0 && strcasecmp(text, word) == 0);
 }
 
 int signal_number(const char *text)

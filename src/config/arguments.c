@@ -1,7 +1,6 @@
 /* Settings from flags, from LASTCALL_* variables, and from what tini has of both. */
 #include "config/settings.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define MISUSE(...) problem_add(parser->config, PROBLEM_USAGE, &parser->origin, __VA_ARGS__)
@@ -107,14 +106,13 @@ static void read_flag(struct parser *parser, const char *name, const char *value
 static void read_long(struct parser *parser, const char *word)
 {
     int errors = parser->config->error_count;
-    char name[64];
+    struct phrase name = phrase_of("%.*s", (int)strcspn(word, "="), word);
 
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
     parser->attached = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
-    read_flag(parser, name, NULL);
+    read_flag(parser, name.text, NULL);
     if (parser->attached && parser->config->error_count == errors)
-        MISUSE(name_equal(name, "--ctl") ? "write the verb after a space"
-                                         : "this option takes no value");
+        MISUSE(name_equal(name.text, "--ctl") ? "write the verb after a space"
+                                              : "this option takes no value");
 }
 
 static void read_letters(struct parser *parser, const char *word)
@@ -198,16 +196,15 @@ static void read_variable(struct config *config, const char *entry)
 {
     struct parser parser = {config, {FROM_ENVIRONMENT, .name = entry}, .next = nothing};
     const char *equals = strchr(entry, '=');
-    char name[64];
+    struct phrase name = phrase_of("%.*s", (int)strcspn(entry, "="), entry);
 
     /* An outer lastcall may have set the ones for children. */
     if (!equals || !equals[1] || variable_is_for_children(entry))
         return;
-    snprintf(name, sizeof name, "%.*s", (int)(equals - entry), entry);
     /* Kubernetes sets the last two in each pod, for a Service whose name starts with lastcall. */
-    if (!give(&parser, name, equals + 1) && strcmp(name, "LASTCALL_CONFIG") != 0 &&
-        !strstr(name, "_SERVICE_HOST") && !strstr(name, "_PORT"))
-        WARN(&parser.origin, "unknown variable%s", nearest_name(name, AS_VARIABLE).hint);
+    if (!give(&parser, name.text, equals + 1) && strcmp(name.text, "LASTCALL_CONFIG") != 0 &&
+        !strstr(name.text, "_SERVICE_HOST") && !strstr(name.text, "_PORT"))
+        WARN(&parser.origin, "unknown variable%s", nearest_name(name.text, AS_VARIABLE).hint);
 }
 
 void config_load(struct config *config)

@@ -3,7 +3,6 @@
 #include "config/settings.h"
 
 #include <signal.h>
-#include <stdarg.h>
 #include <string.h>
 
 void config_begin(struct config *config)

@@ -68,13 +68,10 @@ static char *tidy(char *value, bool is_command)
 
 static struct section *open_section(struct parser *parser, char *name)
 {
-    char word[PARSED_BYTES + 1];
-    struct nearest nearest = {.typed = word};
-    size_t length = strcspn(name, " ");
-
-    snprintf(word, sizeof word, "%.*s", (int)length, name);
-
-    int kind = name_index(word, section_names);
+    int length = (int)strcspn(name, " ");
+    struct phrase word = phrase_of("%.*s", length, name);
+    struct nearest nearest = {.typed = word.text};
+    int kind = name_index(word.text, section_names);
 
     if (kind >= SECTION_SIDECAR)
         return program_open(parser->config, (enum section_kind)kind,
@@ -91,7 +88,6 @@ static void refuse_key(struct parser *parser, const char *key)
 {
     const char *section = section_names[parser->section->kind];
     struct nearest nearest = {.typed = key};
-    char flag[sizeof(struct setting_name)];
     enum section_kind kind = 0;
 
     while (section_names[kind] && !setting_by_key(kind, key))
@@ -102,9 +98,8 @@ static void refuse_key(struct parser *parser, const char *key)
     }
     EACH_SETTING (setting, parser->section->kind)
         nearest_offer(&nearest, "'", setting->key, "'");
-    snprintf(flag, sizeof flag, "--%.45s", key);
 
-    const struct setting *meant = setting_by_name(flag, AS_FLAG, &kind);
+    const struct setting *meant = setting_by_name(phrase_of("--%s", key).text, AS_FLAG, &kind);
 
     if (meant)
         MISTAKE("'%s' is the flag's name; in the file it is %s under [%s]", key, meant->key,

@@ -103,12 +103,11 @@ static void make_copy(struct config *config, struct section *section, int index,
     bool is_service = section->kind == SECTION_SERVICE;
     bool follows_main = is_service || config->scope == SCOPE_AUTO;
     char *environment[variables_count(inherited) + 2];
-    char number[32];
+    struct phrase number = phrase_of("LASTCALL_INDEX=%d", index);
 
     variables_copy(environment, inherited);
-    snprintf(number, sizeof number, "LASTCALL_INDEX=%d", index);
     if (index >= 0)
-        variables_put(environment, variables_count(inherited) + 1, number);
+        variables_put(environment, variables_count(inherited) + 1, number.text);
     *program = (struct program_config){.service_name = section->name,
                                        .section = section,
                                        .is_service = is_service,

@@ -3,7 +3,6 @@
 #include "config/text.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <time.h>
@@ -126,7 +125,6 @@ static bool is_rule(const char *zone)
 
 bool schedule_zone_exists(const char *zone)
 {
-    char path[256];
     char magic[4] = "";
 
     tzset(); /* Reads the zone's file now, so that no later call has to. */
@@ -135,8 +133,9 @@ bool schedule_zone_exists(const char *zone)
     take(&zone, ':');
     if (strcmp(zone, "UTC") == 0 || strcmp(zone, "Etc/UTC") == 0 || strcmp(zone, "GMT") == 0)
         return true;
-    snprintf(path, sizeof path, "%s%s", *zone == '/' ? "" : "/usr/share/zoneinfo/", zone);
-    return text_read(path, magic, sizeof magic) > 0 && memcmp(magic, "TZif", sizeof magic) == 0;
+    text_read(phrase_of(*zone == '/' ? "%s" : "/usr/share/zoneinfo/%s", zone).text, magic,
+              sizeof magic);
+    return memcmp(magic, "TZif", sizeof magic) == 0;
 }
 
 /* What the clock on the wall shows at that time, counted as if it were UTC. */

@@ -13,10 +13,10 @@ const struct setting *setting_by_key(enum section_kind kind, const char *key)
     return NULL;
 }
 
-struct setting_name setting_name(enum section_kind kind, const struct setting *setting,
-                                 enum spelling spelling)
+struct phrase setting_name(enum section_kind kind, const struct setting *setting,
+                           enum spelling spelling)
 {
-    struct setting_name name;
+    struct phrase name;
     char *end = stpcpy(name.text, spelling == AS_FLAG ? "--" : "LASTCALL_");
 
     if (kind != SECTION_MAIN)

@@ -56,13 +56,9 @@ const struct setting *setting_by_key(enum section_kind kind, const char *key);
 
 enum spelling { AS_FLAG, AS_VARIABLE };
 
-struct setting_name {
-    char text[48];
-};
-
 /* "--pre-stop-timeout" or "LASTCALL_PRE_STOP_TIMEOUT". */
-struct setting_name setting_name(enum section_kind kind, const struct setting *setting,
-                                 enum spelling spelling);
+struct phrase setting_name(enum section_kind kind, const struct setting *setting,
+                           enum spelling spelling);
 
 /* Sets the kind of its section. */
 const struct setting *setting_by_name(const char *name, enum spelling spelling,

@@ -66,18 +66,10 @@ char *text_trim(char *text)
     return start;
 }
 
-struct excerpt excerpt(const char *text)
+struct phrase excerpt(const char *text)
 {
-    struct excerpt out;
-
-    if (snprintf(out.text, sizeof out.text, "%s", text) >= (int)sizeof out.text) {
-        size_t cut = sizeof out.text - 4;
-
-        while (cut > 0 && ((unsigned char)out.text[cut] & 0xc0) == 0x80)
-            cut--;
-        memcpy(out.text + cut, "...", 4);
-    }
-    return out;
+    return strlen(text) < 72 ? phrase_of("%s", text)
+                             : phrase_of("%.*s...", (int)utf8_cut(text, 68), text);
 }
 
 static int fold(char c)

@@ -1,8 +1,9 @@
 /* Text and names as people type and save them, and lists of variables. */
 #pragma once
 
+#include "common/phrase.h"
+
 #include <stdbool.h>
-#include <stddef.h>
 #include <sys/types.h>
 
 #define BLANKS " \t\f\v"
@@ -22,12 +23,8 @@ const char *text_normalise(char *text, size_t length, int *line);
 char *text_skip_blanks(char *text);
 char *text_trim(char *text);
 
-struct excerpt {
-    char text[72];
-};
-
 /* The user's text for a message: whole, or its start and "...". */
-struct excerpt excerpt(const char *text);
+struct phrase excerpt(const char *text);
 
 /* Letter case does not matter, and '-' equals '_'. */
 bool name_equal(const char *a, const char *b);

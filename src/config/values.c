@@ -199,13 +199,11 @@ const char *parse_signal_set(const char *text, void *out)
 static bool take_wait(const char **list, const char *item, millis *out)
 {
     char unit[LIST_ITEM_MAX] = "";
-    char wait[2 * LIST_ITEM_MAX];
 
     if (!isalpha((unsigned char)item[strlen(item) - 1]) &&
         (!list_next(list, unit) || !isalpha((unsigned char)unit[0])))
         return false;
-    snprintf(wait, sizeof wait, "%s%s", item, unit);
-    return parse_duration(wait, out) == NULL;
+    return parse_duration(phrase_of("%s%s", item, unit).text, out) == NULL;
 }
 
 const char *parse_signal_sequence(const char *text, void *out)
@@ -273,18 +271,14 @@ const char *parse_statuses(const char *text, void *out)
     return NULL;
 }
 
-struct duration_text duration_text(millis duration)
+struct phrase duration_text(millis duration)
 {
-    struct duration_text out = {"off"};
+    struct phrase out = {""};
     char *at = out.text;
     int rest = (int)(duration % MINUTE);
 
-    if (duration == NEVER)
-        return out;
-    if (duration > 0 && duration < SECOND) {
-        sprintf(at, "%dms", rest);
-        return out;
-    }
+    if (duration == NEVER || (duration > 0 && duration < SECOND))
+        return phrase_of(duration == NEVER ? "off" : "%dms", rest);
     if (duration >= HOUR)
         at += sprintf(at, "%dh", (int)(duration / HOUR));
     if (duration % HOUR >= MINUTE)

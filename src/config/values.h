@@ -57,12 +57,8 @@ enum { LIST_ITEM_MAX = 40 };
 /* Takes the next item off a list. One too long to be valid comes back as "?". */
 bool list_next(const char **list, char item[LIST_ITEM_MAX]);
 
-struct duration_text {
-    char text[48];
-};
-
 /* "250ms", "1.5s", "1h30m" or "off". parse_duration reads all but the last back exactly. */
-struct duration_text duration_text(millis duration);
+struct phrase duration_text(millis duration);
 
 /* schedule.c: cron's five fields, each a set with a bit for each number. All zeroes is none. */
 struct schedule {

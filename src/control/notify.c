@@ -5,8 +5,6 @@
 #include "system/proc.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -29,12 +27,9 @@ const char *notify_open(const char *folder, const void *child, uid_t user)
 
     *box = (struct mailbox){.next = mailboxes, .child = child, .user = user};
     mailboxes = box;
-    while (error == EADDRINUSE && number < NAME_TRIES) {
-        char name[32];
-
-        snprintf(name, sizeof name, "lastcall.notify.%d", number++);
-        error = socket_file_open(&box->file, folder, name, SOCK_DGRAM);
-    }
+    while (error == EADDRINUSE && number < NAME_TRIES)
+        error = socket_file_open(&box->file, folder, phrase_of("lastcall.notify.%d", number++).text,
+                                 SOCK_DGRAM);
     return error ? socket_file_error(error) : NULL;
 }
 
@@ -52,21 +47,12 @@ const char *notify_path(const void *child)
     return find(child)->file.address.sun_path;
 }
 
-static bool runs_as(pid_t pid, uid_t user)
-{
-    char status[512];
-    uint64_t uid;
-
-    return kernel_read(status, sizeof status, "/proc/%d/status", pid) &&
-           proc_parse_field(status, "Uid", 10, &uid) && uid == user;
-}
-
 /* A child may switch to any user, so anyone can write to the socket, and the sender is checked. */
 static bool may_speak(struct mailbox *box, pid_t pid, const struct ucred *sender)
 {
     if (sender->uid == 0 || sender->uid == geteuid() || sender->uid == box->user)
         return true;
-    if (!pid || !(peer_belongs_to(sender->pid, pid) || runs_as(pid, sender->uid)))
+    if (!pid || !(peer_belongs_to(sender->pid, pid) || inspect_id(pid, "Uid") == sender->uid))
         return false;
     box->user = sender->uid;
     return true;
@@ -74,11 +60,10 @@ static bool may_speak(struct mailbox *box, pid_t pid, const struct ucred *sender
 
 static bool is_shell(pid_t pid)
 {
-    char path[256] = "", word[sizeof path + 2];
+    char path[256];
 
     kernel_read(path, sizeof path, "/proc/%d/cmdline", pid);
-    snprintf(word, sizeof word, " %s ", strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
-    return strstr(" sh ash dash bash ksh zsh ", word);
+    return strstr(" sh ash dash bash ksh zsh ", phrase_of(" %s ", basename(path)).text);
 }
 
 /* Where the kernel does not list children, any might be the only one. */

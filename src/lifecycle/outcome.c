@@ -5,7 +5,6 @@
 #include "system/process.h"
 
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 

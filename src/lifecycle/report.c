@@ -2,23 +2,9 @@
 
 #include "config/command.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { LOGGED_IN_FULL = 20 };
-
-struct phrase phrase_of(const char *format, ...)
-{
-    struct phrase phrase;
-    va_list arguments;
-
-    va_start(arguments, format);
-    if (vsnprintf(phrase.text, sizeof phrase.text, format, arguments) >= (int)sizeof phrase.text)
-        memcpy(phrase.text + sizeof phrase.text - 4, "...", 4);
-    va_end(arguments);
-    return phrase;
-}
 
 struct phrase report_ending(int status)
 {

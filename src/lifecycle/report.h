@@ -11,13 +11,6 @@
     NUMBER_IF((known) && WIFEXITED(status), "exit_code", WEXITSTATUS(status)),                     \
         SIGNAL((known) && WIFSIGNALED(status) ? WTERMSIG(status) : 0)
 
-/* A short text, returned by value. One that had to be cut ends in "...". */
-struct phrase {
-    char text[320];
-};
-
-__attribute__((format(printf, 1, 2))) struct phrase phrase_of(const char *format, ...);
-
 /* "exited with 3" or "was ended by SIGTERM". */
 struct phrase report_ending(int status);
 

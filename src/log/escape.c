@@ -32,14 +32,6 @@ bool utf8_is_control(const unsigned char *text)
     return text[0] < ' ' || text[0] == 0x7f || (text[0] == 0xc2 && text[1] < 0xa0);
 }
 
-size_t utf8_cut(const char *text, size_t length)
-{
-    for (size_t back = 1; back < 4 && back <= length; back++)
-        if ((unsigned char)text[length - back] >= (back == 1 ? 0xc0 : back == 2 ? 0xe0 : 0xf0))
-            return length - back;
-    return length;
-}
-
 /* Encodes the character at *text into the zeroed `out`, steps past it, and returns the length. */
 static int encode(const char **text, char out[7])
 {

@@ -1,8 +1,9 @@
 /* Users' text stays text: in JSON, and on a terminal. Nothing here allocates. */
 #pragma once
 
+#include "common/phrase.h"
+
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 /* JSON is written into a fixed buffer. */
@@ -18,9 +19,6 @@ size_t utf8_length(const unsigned char *text);
 
 /* C0, DEL or C1: a terminal obeys all of them. */
 bool utf8_is_control(const unsigned char *text);
-
-/* The length, less the start of a character that a cut there would split. */
-size_t utf8_cut(const char *text, size_t length);
 
 void json_put_raw(struct json *json, const char *text);
 

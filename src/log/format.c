@@ -23,16 +23,14 @@ static bool has_item(const struct field *list, size_t index)
 /* Of a field that is no list. Good until the next call. */
 static const char *value_of(const struct field *field)
 {
-    static struct signal_name word;
+    static struct phrase word;
 
     if (field->kind == FIELD_TEXT)
         return field->text;
     if (field->kind == FIELD_FLAG)
         return field->number ? "true" : "false";
-    if (field->kind == FIELD_SIGNAL)
-        word = signal_name((int)field->number);
-    else
-        snprintf(word.text, sizeof word.text, "%" PRId64, field->number);
+    word = field->kind == FIELD_SIGNAL ? signal_name((int)field->number)
+                                       : phrase_of("%" PRId64, field->number);
     return word.text;
 }
 

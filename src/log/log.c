@@ -1,7 +1,6 @@
 #include "log/log.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
@@ -63,35 +62,35 @@ bool log_wants(enum severity severity)
     return severity >= least_severity || (witness && severity > SEVERITY_DEBUG);
 }
 
-static void format_time(char *out, size_t size)
+static struct phrase time_now(void)
 {
     struct timespec now;
     struct tm utc;
 
     clock_gettime(CLOCK_REALTIME, &now);
     gmtime_r(&now.tv_sec, &utc);
-    snprintf(out, size, "%04d-%02d-%02dT%02d:%02d:%02d.%03dZ", utc.tm_year + 1900, utc.tm_mon + 1,
-             utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, (int)(now.tv_nsec / 1000000));
+    return phrase_of("%04d-%02d-%02dT%02d:%02d:%02d.%03dZ", utc.tm_year + 1900, utc.tm_mon + 1,
+                     utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec,
+                     (int)(now.tv_nsec / 1000000));
 }
 
 void log_event(enum severity severity, const char *event, const struct field *fields,
                const char *format, ...)
 {
-    char time[80], message[LONGEST_MESSAGE + 1], line[LONGEST_RECORD + 1];
+    char message[LONGEST_MESSAGE + 1], line[LONGEST_RECORD + 1];
     va_list arguments;
 
     if (!log_wants(severity))
         return;
-    format_time(time, sizeof time);
     va_start(arguments, format);
-    if (vsnprintf(message, sizeof message, format, arguments) > LONGEST_MESSAGE)
-        memcpy(message + utf8_cut(message, LONGEST_MESSAGE - 3), "...", sizeof "...");
+    phrase_write(message, sizeof message, format, arguments);
     va_end(arguments);
 
     const struct field *origin =
         FIELDS(TEXT("logger", "lastcall"), TEXT("instance", instance),
                NUMBER_IF(stop_began != NEVER, "elapsed_ms", clock_now() - stop_began));
-    struct record record = {severity, time, event, message, origin, fields};
+    struct phrase time = time_now();
+    struct record record = {severity, time.text, event, message, origin, fields};
 
     if (witness)
         witness(&record);

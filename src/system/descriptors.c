@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <poll.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
@@ -57,13 +56,10 @@ void descriptors_share_output(void)
 /* By its link: under gVisor a host's pipe can have the inode of one inside the sandbox. */
 static uint64_t pipe_at(int fd)
 {
-    char path[32], target[32] = "";
-    struct stat status;
+    char target[32];
 
-    if (fstat(fd, &status) != 0 || !S_ISFIFO(status.st_mode))
-        return 0;
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    return readlink(path, target, sizeof target - 1) > 0 && *target == 'p' ? status.st_ino : 0;
+    kernel_link(target, sizeof target, phrase_of("/proc/self/fd/%d", fd).text);
+    return proc_parse_inode(target, "pipe:[");
 }
 
 /* lastcall's own descriptors are close-on-exec, and an inherited one cannot be. */

@@ -23,14 +23,23 @@ const char *inspect_handling(pid_t pid, int signal)
     return proc_parse_handling(status, signal);
 }
 
-signal_set inspect_pending(pid_t pid)
+static uint64_t status_field(pid_t pid, const char *key, int base, uint64_t otherwise)
 {
-    signal_set pending = 0;
     char status[4096];
+    uint64_t value;
 
     kernel_read(status, sizeof status, "/proc/%d/status", pid);
-    proc_parse_field(status, "ShdPnd", 16, &pending);
-    return pending;
+    return proc_parse_field(status, key, base, &value) ? value : otherwise;
+}
+
+signal_set inspect_pending(pid_t pid)
+{
+    return status_field(pid, "ShdPnd", 16, 0);
+}
+
+id_t inspect_id(pid_t pid, const char *key)
+{
+    return (id_t)status_field(pid, key, 10, UINT64_MAX);
 }
 
 millis inspect_delay(pid_t pid)
@@ -52,45 +61,21 @@ size_t inspect_arguments(pid_t pid, char *text, size_t size)
     return length + 1;
 }
 
-struct link {
-    char path[48];
-    char target[256];
-    int opened;
-};
-
-static void read_link(void *context)
-{
-    struct link *link = context;
-    ssize_t length = readlink(link->path, link->target, sizeof link->target - 1);
-
-    link->target[length < 0 ? 0 : length] = '\0';
-}
-
 /* One who may not know reads 0. */
-static void read_wchan(void *context)
-{
-    struct link *link = context;
-
-    kernel_read(link->target, sizeof link->target, "%s", link->path);
-    errno = strcmp(link->target, "0") == 0 ? EACCES : 0;
-}
-
 bool inspect_waits_for(pid_t pid, const char *call)
 {
-    struct link link;
+    char name[128];
 
-    snprintf(link.path, sizeof link.path, "/proc/%d/wchan", pid);
-    process_ask_as_owner(pid, read_wchan, &link);
-    return strstr(link.target, call);
+    AS_OWNER (pid)
+        if (kernel_read(name, sizeof name, "/proc/%d/wchan", pid) && strcmp(name, "0") == 0)
+            errno = EACCES;
+    return strstr(name, call);
 }
 
 void inspect_program(pid_t pid, char *path, size_t size)
 {
-    struct link link;
-
-    snprintf(link.path, sizeof link.path, "/proc/%d/exe", pid);
-    process_ask_as_owner(pid, read_link, &link);
-    snprintf(path, size, "%s", link.target);
+    AS_OWNER (pid)
+        kernel_link(path, size, phrase_of("/proc/%d/exe", pid).text);
 }
 
 /*
@@ -99,8 +84,7 @@ void inspect_program(pid_t pid, char *path, size_t size)
  */
 static bool classify(struct listing *listing, char *target, struct descriptor *descriptor)
 {
-    uint64_t inode = descriptor->is_pipe ? strtoull(target + strlen("pipe:["), NULL, 10) : 0;
-    int inherited = descriptors_which_standard(inode);
+    int inherited = descriptors_which_standard(proc_parse_inode(target, "pipe:["));
     bool is_null = strcmp(target, "/dev/null") == 0;
     /* It may have been closed since its link was read. */
     uint64_t flags = descriptor->is_pipe && descriptor->fd == 0 ? O_RDONLY : O_RDWR, index;
@@ -132,71 +116,47 @@ static bool list_one(void *context, int fd)
 {
     struct listing *listing = context;
     struct descriptor descriptor = {.fd = fd, .kind = IS_SOCKET};
-    struct link link;
+    char target[256];
 
     if (--listing->allowance < 0)
         return false;
-    snprintf(link.path, sizeof link.path, "/proc/%d/fd/%d", listing->pid, fd);
-    read_link(&link);
-    if (!*link.target)
+    if (!kernel_link(target, sizeof target, phrase_of("/proc/%d/fd/%d", listing->pid, fd).text))
         return errno != EACCES;
     listing->has_input |= fd == STDIN_FILENO;
-    descriptor.is_pipe = strncmp(link.target, "pipe:[", strlen("pipe:[")) == 0;
-    if (strncmp(link.target, "socket:[", strlen("socket:[")) == 0)
-        descriptor.id = strtoull(link.target + strlen("socket:["), NULL, 10);
-    else if (listing->sockets_only || !classify(listing, link.target, &descriptor))
-        return true;
-    listing->visit(listing->context, &descriptor);
+    descriptor.is_pipe = proc_parse_inode(target, "pipe:[");
+    descriptor.id = proc_parse_inode(target, "socket:[");
+    if (descriptor.id || (!listing->sockets_only && classify(listing, target, &descriptor)))
+        listing->visit(listing->context, &descriptor);
     errno = 0;
     return true;
 }
 
-static void list_all(void *context)
-{
-    char directory[32];
-
-    snprintf(directory, sizeof directory, "/proc/%d/fd", ((struct listing *)context)->pid);
-    kernel_each_entry(directory, list_one, context);
-}
-
 void inspect_descriptors(struct listing *listing)
 {
-    process_ask_as_owner(listing->pid, list_all, listing);
-}
-
-static void open_link(void *context)
-{
-    struct link *link = context;
-
-    link->opened = open(link->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    AS_OWNER (listing->pid)
+        kernel_each_entry(phrase_of("/proc/%d/fd", listing->pid).text, list_one, listing);
 }
 
 int inspect_pipe(pid_t pid, int fd, bool enlarge)
 {
-    struct link link;
-    int count = 0;
+    int opened = -1, count = 0;
 
-    snprintf(link.path, sizeof link.path, "/proc/%d/fd/%d", pid, fd);
-    process_ask_as_owner(pid, open_link, &link);
-    if (fcntl(link.opened, enlarge ? F_SETPIPE_SZ : F_GETPIPE_SZ, LARGEST_PIPE) > 0)
-        ioctl(link.opened, FIONREAD, &count);
-    close(link.opened);
+    AS_OWNER (pid)
+        opened = open(phrase_of("/proc/%d/fd/%d", pid, fd).text,
+                      O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    if (fcntl(opened, enlarge ? F_SETPIPE_SZ : F_GETPIPE_SZ, LARGEST_PIPE) > 0)
+        ioctl(opened, FIONREAD, &count);
+    close(opened);
     return count;
-}
-
-static void read_zombie(void *context)
-{
-    struct process *process = context;
-
-    if (!tree_read(process->pid, process) || process->status == STATUS_UNKNOWN)
-        errno = EACCES;
 }
 
 int inspect_zombie(pid_t pid)
 {
-    struct process process = {pid, .status = STATUS_UNKNOWN};
+    struct process process = {.status = STATUS_UNKNOWN};
 
-    process_ask_as_owner(pid, read_zombie, &process);
+    AS_OWNER (pid)
+        if (!tree_read(pid, &process) || process.status == STATUS_UNKNOWN)
+            errno = EACCES;
     return process.status;
 }
 

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -31,6 +30,14 @@ bool kernel_read(char *text, size_t size, const char *format, ...)
     if (fd >= 0)
         close(fd);
     return read;
+}
+
+bool kernel_link(char *text, size_t size, const char *path)
+{
+    ssize_t length = readlink(path, text, size - 1);
+
+    text[length < 0 ? 0 : length] = '\0';
+    return length > 0;
 }
 
 /* The kernel's record; opendir would allocate. */

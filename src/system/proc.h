@@ -5,12 +5,14 @@
 #include "common/signal_name.h"
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <sys/types.h>
 
 /* kernel_file.c. Reads a file's start as a string. On failure errno says why. */
 __attribute__((format(printf, 3, 4))) bool kernel_read(char *text, size_t size, const char *format,
                                                        ...);
+
+/* Likewise the target of a link. */
+bool kernel_link(char *text, size_t size, const char *path);
 
 /* A visitor returns false to end the walk. */
 typedef bool number_visitor(void *context, int number);
@@ -54,6 +56,9 @@ bool proc_parse_stat(const char *text, struct process *process);
 /* Finds "KEY number" or "KEY:\tnumber" at the start of a line. */
 bool proc_parse_field(const char *text, const char *key, int base, uint64_t *value);
 
+/* The number in a descriptor's link if that starts with the kind, such as "pipe:[". Else 0. */
+uint64_t proc_parse_inode(const char *link, const char *kind);
+
 /* From /proc/PID/status: "ignored", "blocked", "caught", "default" or "unknown". */
 const char *proc_parse_handling(const char *status, int signal);
 
@@ -82,6 +87,9 @@ bool tree_read(pid_t pid, struct process *process);
 const char *inspect_handling(pid_t pid, int signal);
 
 signal_set inspect_pending(pid_t pid);
+
+/* Its real "Uid" or "Gid", or -1. */
+id_t inspect_id(pid_t pid, const char *key);
 
 /* Whether it sleeps in a function of the kernel that has this in its name. */
 bool inspect_waits_for(pid_t pid, const char *call);

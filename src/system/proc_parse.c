@@ -74,6 +74,11 @@ bool proc_parse_field(const char *text, const char *key, int base, uint64_t *val
     return false;
 }
 
+uint64_t proc_parse_inode(const char *link, const char *kind)
+{
+    return strncmp(link, kind, strlen(kind)) == 0 ? strtoull(link + strlen(kind), NULL, 10) : 0;
+}
+
 const char *proc_parse_handling(const char *status, int signal)
 {
     static const char *const masks[][2] = {

@@ -77,38 +77,32 @@ bool process_is_reaper(void)
 }
 
 /* A change of user clears the parent-death signal, and closes /proc/1/fd to others. */
-void process_ask_as_owner(pid_t pid, void (*ask)(void *context), void *context)
+bool process_retry_as_owner(pid_t pid)
 {
-    char status[512];
-    uint64_t uid, gid;
+    static struct self {
+        bool is_away, dumpable;
+        uid_t uid;
+        gid_t gid;
+    } own;
 
-    errno = 0;
-    ask(context);
-    if (errno != EACCES || !kernel_read(status, sizeof status, "/proc/%d/status", pid) ||
-        !proc_parse_field(status, "Uid", 10, &uid) || !proc_parse_field(status, "Gid", 10, &gid))
-        return;
-
-    bool dumpable = prctl(PR_GET_DUMPABLE) == 1;
-    uid_t own_uid = geteuid();
-    gid_t own_gid = getegid();
-
-    death_notice.parent = getppid();
-    if (setegid((gid_t)gid) == 0 && seteuid((uid_t)uid) == 0)
-        ask(context);
-    (void)!seteuid(own_uid);
-    (void)!setegid(own_gid);
-    prctl(PR_SET_DUMPABLE, (unsigned long)dumpable);
-    ask_for_death_notice();
-}
-
-static void lower_priority(void *pid)
-{
-    if (setpriority(PRIO_PGRP, (id_t)getpgid(*(pid_t *)pid), PRIO_MAX) != 0)
-        errno = EACCES;
+    if (!own.is_away && errno == EACCES) {
+        own = (struct self){true, prctl(PR_GET_DUMPABLE) == 1, geteuid(), getegid()};
+        death_notice.parent = getppid();
+        if (setegid(inspect_id(pid, "Gid")) == 0 && seteuid(inspect_id(pid, "Uid")) == 0)
+            return true;
+    }
+    if (own.is_away) {
+        (void)!seteuid(own.uid);
+        (void)!setegid(own.gid);
+        prctl(PR_SET_DUMPABLE, (unsigned long)own.dumpable);
+        ask_for_death_notice();
+    }
+    return own.is_away = false;
 }
 
 void process_give_way(pid_t pid)
 {
-    if (getpgid(pid) != getpgrp())
-        process_ask_as_owner(pid, lower_priority, &pid);
+    AS_OWNER (pid)
+        if (getpgid(pid) != getpgrp() && setpriority(PRIO_PGRP, (id_t)getpgid(pid), PRIO_MAX) != 0)
+            errno = EACCES;
 }

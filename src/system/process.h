@@ -32,9 +32,10 @@ bool process_is_reaper(void);
 
 /*
  * A container's root lacks the capabilities to look into a user's process, or to slow it down. So
- * if `ask` leaves EACCES in errno, it is called again as that user.
+ * if the statement that follows leaves EACCES in errno, it is run again as that user.
  */
-void process_ask_as_owner(pid_t pid, void (*ask)(void *context), void *context);
+#define AS_OWNER(pid) for (bool again = !(errno = 0); again; again = process_retry_as_owner(pid))
+bool process_retry_as_owner(pid_t pid);
 
 /* Gives the lowest priority to the group of that process. */
 void process_give_way(pid_t pid);

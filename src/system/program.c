@@ -1,12 +1,12 @@
 #include "system/program.h"
 
 #include "common/exit_status.h"
+#include "common/phrase.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +30,7 @@ void start_failure_set(struct start_failure *failure, int status, const char *fo
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(failure->cause, sizeof failure->cause, format, arguments);
+    phrase_write(failure->cause, sizeof failure->cause, format, arguments);
     va_end(arguments);
     failure->status = status;
 }

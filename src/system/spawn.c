@@ -8,8 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,7 +16,6 @@ static bool inherited_dropped;
 
 /* The sources of the environment. For each name, the first that has it wins. */
 enum { OWN, WATCHDOG, SOCKETS, CONFIGURED, HOME, INHERITED, OWN_FILE, SHARED_FILE, LAYER_COUNT };
-enum { PID_ENTRY_BYTES = 32 };
 
 static bool is_named(const char *entry, const char *name_and_sign)
 {
@@ -43,13 +40,6 @@ static bool inherits_watchdog(const struct launch *launch)
 static bool inherits_sockets(const struct launch *launch)
 {
     return launch->is_main && names_lastcall("LISTEN_PID");
-}
-
-/* systemd's protocols name the one process that a watchdog or a socket is for. */
-static char *naming_self(const char *name, char entry[PID_ENTRY_BYTES])
-{
-    snprintf(entry, PID_ENTRY_BYTES, "%s=%d", name, getpid());
-    return entry;
 }
 
 static bool is_stale(const struct launch *launch, const char *entry)
@@ -138,12 +128,13 @@ void spawn_set_up(const struct launch *launch, struct start_failure *failure,
         return;
 
     bool watched = variable_value(launch->variables, "WATCHDOG_USEC") || inherits_watchdog(launch);
-    char pids[2][PID_ENTRY_BYTES];
+    /* systemd's protocols name the one process that a watchdog or a socket is for. */
+    struct phrase watchdog = phrase_of("WATCHDOG_PID=%d", getpid());
+    struct phrase sockets = phrase_of("LISTEN_PID=%d", getpid());
     char *const *layers[LAYER_COUNT] = {
         [OWN] = launch->variables,
-        [WATCHDOG] = (char *[]){watched ? naming_self("WATCHDOG_PID", pids[0]) : NULL, NULL},
-        [SOCKETS] =
-            (char *[]){inherits_sockets(launch) ? naming_self("LISTEN_PID", pids[1]) : NULL, NULL},
+        [WATCHDOG] = (char *[]){watched ? watchdog.text : NULL, NULL},
+        [SOCKETS] = (char *[]){inherits_sockets(launch) ? sockets.text : NULL, NULL},
         [CONFIGURED] = launch->setup->environment,
         [HOME] = (char *[]){account ? account->home : NULL, NULL},
         [INHERITED] = environ,

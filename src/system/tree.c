@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -12,13 +11,12 @@
 bool tree_visible(void)
 {
     static enum { UNKNOWN, OURS, NOT_OURS } proc;
-    char name[16] = "";
+    char name[16];
 
     if (proc == UNKNOWN)
-        proc =
-            readlink("/proc/self", name, sizeof name - 1) > 0 && strtol(name, NULL, 10) == getpid()
-                ? OURS
-                : NOT_OURS;
+        proc = kernel_link(name, sizeof name, "/proc/self") && strtol(name, NULL, 10) == getpid()
+                   ? OURS
+                   : NOT_OURS;
     return proc == OURS && process_is_reaper();
 }
 
@@ -63,18 +61,6 @@ pid_t tree_last_pid(void)
     return (pid_t)strtol(text, NULL, 10);
 }
 
-static bool take_thread_state(void *context, int thread)
-{
-    struct process *process = context;
-    struct process other;
-    char text[640];
-
-    if (kernel_read(text, sizeof text, "/proc/%d/task/%d/stat", process->pid, thread) &&
-        proc_parse_stat(text, &other))
-        process->state = other.state;
-    return process->state == 'Z';
-}
-
 /* An old gVisor gives no tick, and there a process is as old as the first sight of it. */
 static millis time_of(uint64_t tick)
 {
@@ -97,10 +83,5 @@ bool tree_read(pid_t pid, struct process *process)
         !proc_parse_stat(text, process))
         return false;
     process->born = time_of(process->tick);
-    /* Its first thread has ended, so only the others show whether it is stopped. */
-    if (process->state == 'Z' && !process->dead) {
-        snprintf(text, sizeof text, "/proc/%d/task", pid);
-        kernel_each_entry(text, take_thread_state, process);
-    }
     return true;
 }

@@ -10,15 +10,16 @@ from harness import EXAMPLES, TOP
 
 HERE = Path(__file__).parent
 SECONDS = os.environ.get("FUZZ_SECONDS")
-CONFIG = [*TOP.glob("src/config/*.c"), TOP / "src/common/signal_name.c", "-linih"]
-MESSAGES = [TOP / "src/control/messages.c", TOP / "src/common/signal_name.c"]
+NAMES = [TOP / "src/common/signal_name.c", TOP / "src/common/phrase.c"]
+CONFIG = [*TOP.glob("src/config/*.c"), *NAMES, "-linih"]
+MESSAGES = [TOP / "src/control/messages.c", *NAMES]
 TARGETS = {
     "ini": [*CONFIG, TOP / "tests/support/loading.c", "-Wl,--wrap=malloc,--wrap=strdup"],
     "values": CONFIG,
     "command": CONFIG,
     "proc": [TOP / "src/system/proc_parse.c"],
     "sockets": [TOP / "src/system/socket_parse.c"],
-    "json": [TOP / "src/log/escape.c", "-ljansson"],
+    "json": [TOP / "src/log/escape.c", *NAMES, "-ljansson"],
     "request": MESSAGES,
     "notice": MESSAGES,
 }

@@ -2,8 +2,7 @@
 #include "lifecycle/report.h"
 #include "system/process.h"
 
-#include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
 const char *const role_names[] = {NULL,       "worker", "launcher", "manager",
                                   "provider", "job",    "idler"};
@@ -40,7 +39,6 @@ static int send_signal(struct run *run, pid_t target, int signal, const struct m
     const char *words = !member && severity != SEVERITY_DEBUG && !stop_requested(run)
                             ? "no stop began (see stop_on)"
                             : whys[why].words;
-    char whom[64] = "every process";
 
     severity = error && severity != SEVERITY_DEBUG ? SEVERITY_WARNING : severity;
     if (error == ESRCH)
@@ -49,16 +47,19 @@ static int send_signal(struct run *run, pid_t target, int signal, const struct m
         severity = report_first_few(&run->logged.signals, severity);
     if (!log_wants(severity))
         return error;
-    if (target != EVERYONE)
-        snprintf(whom, sizeof whom, name ? "%s %d (%s)" : "%s %d", kind,
-                 target < 0 ? -target : target, name);
+
+    struct phrase whom = phrase_of(target == EVERYONE ? "every process"
+                                   : name             ? "%s %d (%s)"
+                                                      : "%s %d",
+                                   kind, abs(target), name);
+
     log_event(severity, error ? "signal_failed" : event,
               FIELDS(SIGNAL(signal),
                      NUMBER(target < -1 ? "pgid" : "pid", target < -1 ? -target : target),
                      TEXT("name", name), TEXT("why", role ? role : whys[why].name),
                      TEXT("error", error ? strerror(error) : NULL)),
               "%s %s to %s%s%s", error ? "could not send" : event + strlen("signal_"),
-              signal_name(signal).text, whom, words ? ": " : "", words ? words : "");
+              signal_name(signal).text, whom.text, words ? ": " : "", words ? words : "");
     return error;
 }
 

@@ -78,7 +78,10 @@ static struct verdict (*const scopes[])(const struct snapshot *, const struct me
     [SCOPE_AUTO] = scope_auto,   [SCOPE_NONE] = scope_main,
 };
 
-/* A stopped process cannot act on the signal. One that cannot be seen may be, if it lingers. */
+/*
+ * A stopped process cannot act on the signal. One that lingers may be stopped if its state cannot
+ * be seen, as when its first thread has ended.
+ */
 static bool needs_waking(const struct snapshot *snapshot, const struct member *member)
 {
     const struct history *history = &member->history;
@@ -86,8 +89,9 @@ static bool needs_waking(const struct snapshot *snapshot, const struct member *m
     if (!history->round || history->woken || history->stopped == PAUSED ||
         history->stopped == FROZEN)
         return false;
-    return member->is.state == UNSEEN ? snapshot->now >= member->owner->drain.began + LINGERING
-                                      : member->is.state == 'T';
+    return member->is.state == UNSEEN || member->is.state == 'Z'
+               ? snapshot->now >= member->owner->drain.began + LINGERING
+               : member->is.state == 'T';
 }
 
 static struct verdict decide(const struct snapshot *snapshot, const struct member *member)
