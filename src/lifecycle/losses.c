@@ -29,6 +29,14 @@ static void note_dropped(struct run *run, const struct member *server, const cha
                  server->history.owner->drain.scope == SCOPE_AUTO ? "quiet and window" : "scope");
 }
 
+/* A script that is cut between two commands, or in a short sleep, has not succeeded. */
+static bool speaks_for_main(const struct member *member)
+{
+    if (member->history.role == IDLER)
+        return member->parent && member->history.nature.wakes >= member->is.born + HOUR;
+    return member->history.role && member->history.role != LAUNCHER;
+}
+
 /* From the youngest back, so that in a large tree it is the workers that are followed. */
 void losses_look(struct run *run)
 {
@@ -39,8 +47,8 @@ void losses_look(struct run *run)
         struct history *history = &member->history;
 
         run->problems->main_had_workers |= member->owner == run->main &&
-                                           (history->role == WORKER || history->role == MANAGER) &&
-                                           member->is.session != snapshot->pre_stop;
+                                           member->is.session != snapshot->pre_stop &&
+                                           speaks_for_main(member);
         history->leads |= member->owner && member_leads(member);
         history->ran_another = member->first_child && member->verdict.why != WHY_SWEEP;
         if (member->verdict.why == WHY_DEADLINE && history->in_flight)
@@ -312,7 +320,7 @@ static void judge_main(struct run *run, const struct member *seen, int status)
     bool by_itself = run->stop.reason == REASON_MAIN_EXITED;
     bool launched = seen && (seen->history.role == LAUNCHER ||
                              (seen->history.role == MANAGER && member_has(seen, SHELL)));
-    bool kept_open = seen && seen->history.role == IDLER && run->problems->main_had_workers;
+    bool kept_open = seen && seen->history.role == IDLER;
     /* One that runs on may pass on the end of a launcher below it. Python has that negated. */
     bool passed_on = launched && !by_itself && !member_has(seen, SHELL) &&
                      (code == 128 + SIGTERM || code == 256 - SIGTERM);
@@ -324,7 +332,8 @@ static void judge_main(struct run *run, const struct member *seen, int status)
         main->drain.scope == SCOPE_AUTO && !is_crash(status) &&
         (!is_failure(run, main, code) || !member_has(seen, SHELL)))
         run->problems->main_only_launched =
-            run->problems->first_failure || !run->problems->cut_between_jobs;
+            run->problems->first_failure ||
+            (run->problems->main_had_workers && !run->problems->cut_between_jobs);
     else if (main->start.state != START_FAILED && !is_crash(status) && !gave_way &&
              !(launched && run->problems->first_failure) &&
              (by_itself ? code && !status_set_has(&run->config->success_codes, code)

@@ -149,7 +149,7 @@ static void keep_counts(struct member *server)
     server->history.slow = server->slow;
 }
 
-void quiet_look(struct run *run, const struct sockets *sockets)
+void quiet_look(struct run *run)
 {
     struct snapshot *snapshot = run->looks.latest;
     struct quiet *quiet = &run->looks.quiet;
@@ -161,23 +161,23 @@ void quiet_look(struct run *run, const struct sockets *sockets)
         any_to_hold |= member->history.ends.serves && !member->history.round &&
                        member->owner->role->workload && member->owner->drain.scope == SCOPE_AUTO;
     }
-    for (size_t i = 0; i < sockets->count; i++)
-        count_socket(run, &sockets->all[i], &traffic);
+    EACH_SOCKET (socket, snapshot->sockets)
+        count_socket(run, socket, &traffic);
     EACH_STOPPING (member, snapshot)
         keep_counts(member);
-    snapshot->traffic_known = sockets->is_timed;
     if (!any_to_hold || run->phase < DRAIN || run->config->quiet == NEVER ||
         quiet->state == QUIET_OVER)
         return;
     if (quiet->state == QUIET_TO_COME) {
         /* A worker's metrics port has a scraper, which keeps its connection and seldom speaks. */
-        bool seems_a_worker = traffic.all_connect && traffic.any_client && sockets->is_timed &&
+        bool seems_a_worker = traffic.all_connect && traffic.any_client &&
+                              snapshot->sockets.is_timed &&
                               snapshot->now - traffic.last_arrival >= run->config->quiet;
         millis credit = seems_a_worker ? millis_max(0, run->config->quiet - SECOND) : 0;
 
         *quiet = (struct quiet){QUIET_AWAITED, snapshot->now, snapshot->now - credit,
                                 sockets_accepted(), traffic.in_flight};
-        if (!sockets->is_timed)
+        if (!snapshot->sockets.is_timed)
             log_event(SEVERITY_DEBUG, "quiet_unseen", NULL,
                       "the kernel does not show requests in flight: sock_diag has failed");
     }

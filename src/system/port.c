@@ -42,7 +42,7 @@ bool port_is_neglected(int port)
 {
     struct sockets sockets = sockets_read();
 
-    for (const struct tcp_socket *at = sockets.all; at < sockets.all + sockets.count; at++)
+    EACH_SOCKET (at, sockets)
         if (at->port == port && at->state == SOCKET_HALF_CLOSED && at->is_local && !at->inode)
             return true;
     return false;

@@ -25,6 +25,10 @@ struct sockets {
     bool is_timed; /* the kernel has answered, so this is not merely what /proc/net shows */
 };
 
+#define EACH_SOCKET(each, of)                                                                      \
+    for (const struct tcp_socket *(each) = (of).all; (size_t)((each) - (of).all) < (of).count;     \
+         (each)++)
+
 /* Good until the next call. Once sock_diag has failed, it is not asked again. */
 struct sockets sockets_read(void);
 

@@ -65,6 +65,17 @@ def test_143_from_a_program_that_handled_the_signal_is_no_problem(shipped, scrip
     last(run)
 
 
+@pytest.mark.parametrize(
+    "step, status", [("while :; do :; done", 143), ("sleep 100", 143), ("sleep infinity", 0)]
+)
+def test_a_script_that_is_cut_between_its_steps_has_not_succeeded(shipped, step, status):
+    run = shipped("sh", "-c", f"echo ready; {step}; echo last step")
+    run.said("ready")
+    if "sleep" in step:
+        at_rest(run, "sleep")
+    assert run.stop() == status and "last step" not in run.lines
+
+
 def test_of_several_workers_the_one_that_failed_gives_the_status(shipped):
     failing = command("as failing handle TERM say ready await until go exit 5")
     run = shipped("sh", "-c", f"{worker('exit 0')} & {failing} & wait")

@@ -73,7 +73,7 @@ BUGS = {
         "loss of requests is not reported",
     ),
     "a launcher's 143 is the result": (
-        "losses.c", "run->problems->first_failure || !run->problems->cut_between_jobs;", "false;",
+        "losses.c", "run->problems->main_had_workers && !run", "false && !run",
         "exit status.* is wrong",
     ),
     "a filter is told with its last line unread": (
@@ -81,7 +81,8 @@ BUGS = {
         "passed on its last line",
     ),
     "an empty scan is believed": (
-        "drain/observe.c", "add_unseen(snapshot, pid);", ";", "main .* was not told"
+        "drain/observe.c", "if (!snapshot_find(snapshot, pid))",
+        "if (!snapshot_find(snapshot, pid) && tree_read(pid, &process))", "main .* was not told",
     ),
     "the post-stop hook runs again after leftovers": (
         "lifecycle.c", "if (run->stop.drained == NEVER)", "", "post_stop ran twice"

@@ -158,6 +158,20 @@ static bool may_be_the_workers_result(int code)
     return !code && !any_loss;
 }
 
+/* With no such process, a script was cut between two steps, and keeps its own status. */
+static bool launched_anything(const struct fake_process *main)
+{
+    EACH_EVER(process)
+    {
+        const struct notes *its = notes_of(process);
+
+        if (process->founder == main && process != main && its->ever_told &&
+            (its->is_worker || its->is_server || its->is_idler))
+            return true;
+    }
+    return false;
+}
+
 bool may_be_the_result(int code)
 {
     const struct fake_process *main = the_main_process();
@@ -171,7 +185,8 @@ bool may_be_the_result(int code)
                              (its->first_fork != NEVER || is_called(main, "sh") ||
                               is_called(main, "sleep") || is_called(main, "cron"));
     bool only_launched = holds_no_work(main) && its->is_launcher && main->reaped &&
-                         died_of_a_stop_signal(main) && !its->heard && its->ever_told;
+                         died_of_a_stop_signal(main) && !its->heard && its->ever_told &&
+                         launched_anything(main);
 
     return (may_have_launched && may_be_the_workers_result(code)) ||
            (!only_launched && code == (own == drawn.success_code ? 0 : own));

@@ -23,21 +23,12 @@ static bool filters(const struct snapshot *snapshot, const struct member *root)
            !(root->flowing && member_catches(root, root->signal));
 }
 
-static struct verdict scope_main(const struct snapshot *snapshot, const struct member *member)
-{
-    (void)snapshot;
-    return member_leads(member) && member->owner->drain.scope != SCOPE_NONE
-               ? verdict_tell(member, WHY_MAIN)
-               : NOTHING;
-}
-
 static struct verdict scope_cascade(const struct snapshot *snapshot, const struct member *member)
 {
-    if (member->owner->pid || !member_is_child(member))
-        return scope_main(snapshot, member);
-    if (may_spare(member) && (member_is_late(member) || is_flushing(snapshot, member)))
+    if (member->owner->pid || !member_is_child(member) || member_starting(snapshot, member) ||
+        (may_spare(member) && (member_is_late(member) || is_flushing(snapshot, member))))
         return NOTHING;
-    return member_starting(snapshot, member) ? NOTHING : verdict_tell(member, WHY_ADOPTED);
+    return verdict_tell(member, WHY_ADOPTED);
 }
 
 /* A group that holds someone who must not have the signal is told one by one. */
@@ -50,7 +41,7 @@ static struct verdict scope_group(const struct snapshot *snapshot, const struct 
                                              : WHY_GROUP;
 
     if (!group->has_child || group->round >= drain->round || group->has_starting ||
-        (may_spare(member) && drain_predates(drain, group->first_look, group->born)))
+        (may_spare(member) && !group->has_old))
         return NOTHING;
     if (!group->foreign && !group->has_told && !group->has_filter)
         return (struct verdict){TELL_GROUP, why, drain->signal};
@@ -73,10 +64,21 @@ static struct verdict scope_auto(const struct snapshot *snapshot, const struct m
     return verdict;
 }
 
-static struct verdict (*const scopes[])(const struct snapshot *, const struct member *) = {
-    [SCOPE_GROUP] = scope_group, [SCOPE_CASCADE] = scope_cascade, [SCOPE_MAIN] = scope_main,
-    [SCOPE_AUTO] = scope_auto,   [SCOPE_NONE] = scope_main,
-};
+/* Only auto has more to say of a process that has been told. */
+static struct verdict by_scope(const struct snapshot *snapshot, const struct member *member)
+{
+    enum scope scope = member->owner->drain.scope;
+
+    if (scope == SCOPE_AUTO)
+        return scope_auto(snapshot, member);
+    if (scope == SCOPE_NONE || member_told(member))
+        return NOTHING;
+    if (scope == SCOPE_GROUP)
+        return scope_group(snapshot, member);
+    if (member_leads(member))
+        return verdict_tell(member, WHY_MAIN);
+    return scope == SCOPE_CASCADE ? scope_cascade(snapshot, member) : NOTHING;
+}
 
 /*
  * A stopped process cannot act on the signal. One that lingers may be stopped if its state cannot
@@ -109,9 +111,7 @@ static struct verdict decide(const struct snapshot *snapshot, const struct membe
     if (everyone || (drain->sweep == SWEEP_NOW && reaches_everyone))
         return everyone && drain->sweep == SWEEP_NOW ? verdict_tell(member, WHY_SWEEP) : NOTHING;
 
-    /* Only auto has more to say of a process that has been told. */
-    struct verdict verdict =
-        told && drain->scope != SCOPE_AUTO ? NOTHING : scopes[drain->scope](snapshot, member);
+    struct verdict verdict = by_scope(snapshot, member);
 
     if (verdict.action == TELL || verdict.action == TELL_GROUP || verdict.why == WHY_RELAYED)
         return verdict;
@@ -132,6 +132,7 @@ void decide_all(struct snapshot *snapshot)
 {
     EACH_STOPPING (member, snapshot) {
         member->group->has_child |= member_is_child(member);
+        member->group->has_old |= !member_is_late(member);
         member->group->has_told |= member_told(member);
         member->group->has_starting |= member_starting(snapshot, member);
         member->group->has_filter |= filters(snapshot, member->root);

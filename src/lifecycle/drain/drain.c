@@ -209,7 +209,6 @@ static void look(struct run *run)
     drain_count(run);
 
     struct snapshot *snapshot = run->looks.latest;
-    struct sockets sockets = {0};
     bool any_stopping = false;
 
     if (snapshot->blind)
@@ -217,8 +216,8 @@ static void look(struct run *run)
     EACH_STOPPING (member, snapshot)
         any_stopping = true;
     if (any_stopping) {
-        sockets = examine(run, snapshot);
-        quiet_look(run, &sockets);
+        examine(run, snapshot);
+        quiet_look(run);
         turns_find(snapshot, process_session(0));
     }
     decide_all(snapshot);
@@ -235,8 +234,8 @@ static void look(struct run *run)
      * With thousands of processes a look takes time, and looks are spaced out to match. One that
      * took longer than its processes explain was held up, by a freeze or a CPU quota.
      */
-    run->looks.took =
-        millis_min(end - snapshot->now, (millis)(snapshot->count / 64 + sockets.count / 256));
+    run->looks.took = millis_min(end - snapshot->now,
+                                 (millis)(snapshot->count / 64 + snapshot->sockets.count / 256));
     run->looks.earliest = end + 4 * run->looks.took;
     run->looks.interval = acts ? 1 : millis_min(2 * run->looks.interval + 1, LOOK_INTERVAL);
     run->looks.next = millis_max(end + run->looks.interval, run->looks.earliest);

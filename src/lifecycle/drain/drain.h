@@ -7,7 +7,6 @@
 #include "lifecycle/drain/snapshot.h"
 #include "lifecycle/run.h"
 #include "log/record.h"
-#include "system/sockets.h"
 
 /* How long a filter may take to pass on the last of its input. */
 #define FLUSH_TIME SECOND
@@ -44,11 +43,11 @@ void observe_remnant(struct run *run, pid_t group);
 /* Forgets groups that are empty, before their numbers are used again. */
 void observe_prune(struct run *run);
 
-/* examine.c: adds the facts and the roles. Returns the TCP sockets, if it had to read them. */
-struct sockets examine(struct run *run, struct snapshot *snapshot);
+/* examine.c: adds the facts and the roles. */
+void examine(struct run *run, struct snapshot *snapshot);
 
 /* needs.c. The first returns how much it had to read. The other two hold for the latest reading. */
-int needs_find(struct snapshot *snapshot, struct sockets *sockets);
+int needs_find(struct snapshot *snapshot);
 pid_t needs_listener(uint16_t port);
 bool needs_is_inside(const struct tcp_socket *socket);
 
@@ -80,7 +79,7 @@ void act_forward(struct run *run, pid_t target, int signal, enum severity severi
 extern const char *const role_names[];
 
 /* ../quiet.c: counts each server's requests, and says in the snapshot whether servers are held. */
-void quiet_look(struct run *run, const struct sockets *sockets);
+void quiet_look(struct run *run);
 
 /* ../survivors.c: names whom a long drain waits for, and what the deadline kills. */
 void survivors_report(struct run *run);

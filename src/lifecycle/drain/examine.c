@@ -119,9 +119,8 @@ static void note_backlog(const struct snapshot *snapshot, struct member *member)
         history->role = NO_ROLE;
 }
 
-struct sockets examine(struct run *run, struct snapshot *snapshot)
+void examine(struct run *run, struct snapshot *snapshot)
 {
-    struct sockets sockets = {0};
     bool changed = !snapshot->needs, undecided = false, any_server = false, any_handler = false;
 
     EACH_STOPPING (member, snapshot)
@@ -145,12 +144,12 @@ struct sockets examine(struct run *run, struct snapshot *snapshot)
         undecided |= !member->history.round && member->owner->drain.sweep == SWEEP_TO_COME;
         any_server |= member->history.ends.serves;
     }
+    /* The sockets are listed first, so that none is there whose holder has not been seen. */
+    if (any_server)
+        snapshot->sockets = sockets_read();
     if (!snapshot->needs || ((changed || undecided) && snapshot->now >= run->looks.next_reading))
-        run->looks.next_reading = snapshot->now + needs_find(snapshot, &sockets) / DESCRIPTORS_A_MS;
-    if (any_server && !sockets.all)
-        sockets = sockets_read();
+        run->looks.next_reading = snapshot->now + needs_find(snapshot) / DESCRIPTORS_A_MS;
     EACH_STOPPING (member, snapshot)
         note_backlog(snapshot, member);
     roles_assign(snapshot);
-    return sockets;
 }

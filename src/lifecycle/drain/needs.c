@@ -171,23 +171,22 @@ static void note_connection(const struct tcp_socket *socket)
     }
 }
 
-static void join_sockets(const struct snapshot *snapshot, const struct sockets *sockets)
+static void join_sockets(struct snapshot *snapshot)
 {
-    const struct tcp_socket *past = sockets->all + sockets->count;
-
+    if (!snapshot->sockets.all)
+        snapshot->sockets = sockets_read();
     memset(client_ports, 0, sizeof client_ports);
-    for (const struct tcp_socket *socket = sockets->all; socket < past; socket++)
+    EACH_SOCKET (socket, snapshot->sockets)
         if (socket->state == SOCKET_LISTENING)
             note_listener(snapshot, socket);
-    for (const struct tcp_socket *socket = sockets->all; socket < past; socket++)
+    EACH_SOCKET (socket, snapshot->sockets)
         if (socket->state != SOCKET_LISTENING && socket->inode && !needs_listener(socket->port))
             note_connection(socket);
     if (snapshot->descendant_count > 1)
         sockets_each_unix_listener(note_unix_listener, NULL);
 }
 
-/* The sockets are listed first, so that none is there whose holder has not been seen. */
-int needs_find(struct snapshot *snapshot, struct sockets *sockets)
+int needs_find(struct snapshot *snapshot)
 {
     int read = 0, allowance = MOST_ENDS;
     bool any_socket = false;
@@ -196,8 +195,6 @@ int needs_find(struct snapshot *snapshot, struct sockets *sockets)
         memset(listeners, 0, sizeof listeners);
         any_listener = false;
     }
-    if (any_listener)
-        *sockets = sockets_read();
     if (end_count)
         memset(chains, 0, sizeof chains);
     end_count = need_count = 0;
@@ -220,10 +217,8 @@ int needs_find(struct snapshot *snapshot, struct sockets *sockets)
         else if (end->is.kind == IS_SOCKET)
             join_pair(end);
     }
-    if (any_socket && !sockets->all)
-        *sockets = sockets_read();
     if (any_socket)
-        join_sockets(snapshot, sockets);
+        join_sockets(snapshot);
     snapshot->needs = needs;
     snapshot->need_count = need_count;
     return MOST_ENDS - allowance + (read < 32 ? 0 : 4 * read);

@@ -6,23 +6,17 @@
 /* The room that is kept back for the children that /proc hides. */
 enum { MOST_HIDDEN = 1024 };
 
-static struct member *add(struct snapshot *snapshot, struct process process)
-{
-    struct member *member = &snapshot->members[snapshot->count];
-
-    snapshot->count += snapshot->count < MOST_PROCESSES - 1;
-    *member = (struct member){process};
-    return member;
-}
-
-/* A process that is known only by its number is older than any signal. */
-static struct member *add_unseen(struct snapshot *snapshot, pid_t pid)
+/* A process that is known only by its number is taken to be older than any signal. */
+static struct process unseen(pid_t pid)
 {
     pid_t many = pid == EVERYONE ? 0 : -pid;
 
-    return add(snapshot, (struct process){pid, snapshot->self, pid > 0 ? process_group(pid) : many,
-                                          pid > 0 ? process_session(pid) : many, .state = UNSEEN,
-                                          .born = -HOUR});
+    return (struct process){pid,
+                            process_self(),
+                            pid > 0 ? process_group(pid) : many,
+                            pid > 0 ? process_session(pid) : many,
+                            .state = UNSEEN,
+                            .born = -HOUR};
 }
 
 static bool add_seen(void *context, int pid)
@@ -33,7 +27,7 @@ static bool add_seen(void *context, int pid)
     if (pid == snapshot->self)
         return true;
     if (tree_read(pid, &process))
-        add(snapshot, process);
+        snapshot_add(snapshot, process);
     else
         snapshot->blind = errno == EMFILE || errno == ENFILE || errno == ENOMEM;
     return !snapshot->blind && snapshot->count < MOST_PROCESSES - MOST_HIDDEN;
@@ -44,12 +38,9 @@ static bool add_if_missing(void *context, int pid)
     struct snapshot *snapshot = context;
     struct process process;
 
-    if (snapshot_find(snapshot, pid))
-        return true;
-    if (!snapshot->blind && tree_read(pid, &process))
-        add(snapshot, process);
-    else
-        add_unseen(snapshot, pid);
+    if (!snapshot_find(snapshot, pid))
+        snapshot_add(snapshot,
+                     !snapshot->blind && tree_read(pid, &process) ? process : unseen(pid));
     return true;
 }
 
@@ -58,13 +49,11 @@ static bool add_children(const struct run *run, struct snapshot *snapshot, bool 
 {
     bool any = false;
 
-    snapshot->sorted = snapshot->count;
     for (const struct child *child = run->main; child < run->end; child++)
         if (child->pid)
             add_if_missing(snapshot, child->pid);
     if (and_orphans)
         tree_each_child(add_if_missing, snapshot);
-    snapshot_sort(snapshot);
     EACH_MEMBER (member, snapshot) {
         /* A parent that was reaped during the scan has handed this process on. */
         if (member->is.parent > 0 && member->is.parent != snapshot->self &&
@@ -102,18 +91,18 @@ static void list_groups(const struct run *run, struct snapshot *snapshot)
     snapshot->count = 0;
     add_children(run, snapshot, false);
     for (int i = 0; i < run->looks.remnant_count; i++) {
-        struct member *remnant = add_unseen(snapshot, -run->looks.remnants[i]);
+        struct process remnant = unseen(-run->looks.remnants[i]);
 
         /* This one is known to have come after the signal, and so is spared as a clean-up. */
-        if (remnant->is.group == post_stop->session)
-            remnant->is.born = post_stop->started;
+        if (remnant.group == post_stop->session)
+            remnant.born = post_stop->started;
+        snapshot_add(snapshot, remnant);
     }
     /* Beside a hook or a sidecar there is no telling whether there is anyone else. */
     for (const struct child *child = run->main; child < run->end; child++)
         only_workload &= child->role->workload || !child_active(child);
     if (only_workload)
-        add_unseen(snapshot, EVERYONE);
-    snapshot_sort(snapshot);
+        snapshot_add(snapshot, unseen(EVERYONE));
 }
 
 /* A stranger shows by its ancestors, or by leading the group while it is no descendant. */
@@ -158,6 +147,7 @@ struct snapshot *observe(const struct run *run)
     const struct snapshot *previous = run->looks.latest ? run->looks.latest : &none;
     unsigned side = (previous->look + 1) % 2;
     struct snapshot *snapshot = &snapshots[side];
+    pid_t pre_stop = run->hooks[HOOK_PRE_STOP].session;
     bool goes_on = false;
 
     for (const struct child *child = run->main; child < run->end; child++)
@@ -166,7 +156,7 @@ struct snapshot *observe(const struct run *run)
     *snapshot = (struct snapshot){previous->look + 1,
                                   clock_now(),
                                   process_self(),
-                                  run->hooks[HOOK_PRE_STOP].session,
+                                  pre_stop ? pre_stop : -1,
                                   .need_count = goes_on ? previous->need_count : 0,
                                   .members = members[side],
                                   descendants[side],

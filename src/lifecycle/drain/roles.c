@@ -83,9 +83,8 @@ static void find_run(const struct snapshot *snapshot, struct member *member)
             child_is_task(member->owner) && member->owner->role->workload &&
             (member->owner->wish == WISH_DOWN || !child_draining(member->owner));
 
-        bool is_of_the_hook = snapshot->pre_stop && member->is.session == snapshot->pre_stop;
-
-        member->run = is_work_of_a_task || is_of_the_hook ? IS_A_RUN : NO_RUN;
+        member->run =
+            is_work_of_a_task || member->is.session == snapshot->pre_stop ? IS_A_RUN : NO_RUN;
         return;
     }
     if (member_has(parent, SHELL) || !member_heeds(parent) || member_has(parent, HOLLOW))

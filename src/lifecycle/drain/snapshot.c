@@ -15,7 +15,7 @@ static int compare_ids(const void *a, const void *b)
 
 struct member *snapshot_find(const struct snapshot *snapshot, pid_t pid)
 {
-    return bsearch(&pid, snapshot->members, snapshot->sorted, sizeof(struct member), compare_ids);
+    return bsearch(&pid, snapshot->members, snapshot->count, sizeof(struct member), compare_ids);
 }
 
 static struct group *find_group(const struct snapshot *snapshot, pid_t id)
@@ -23,48 +23,33 @@ static struct group *find_group(const struct snapshot *snapshot, pid_t id)
     return bsearch(&id, snapshot->groups, snapshot->group_count, sizeof(struct group), compare_ids);
 }
 
-/* Returns how many are left once each number stands once. */
-static size_t sort_unique(void *items, size_t count, size_t size)
+/* Makes a place in the order of the numbers. Since /proc lists them so, it is nearly always last.
+ */
+static void *insert(void *items, size_t *count, size_t size, pid_t id)
 {
-    char *first = items;
-    size_t kept = 0;
+    char *end = (char *)items + (*count)++ * size, *at = end;
 
-    qsort(items, count, size, compare_ids);
-    for (size_t i = 0; i < count; i++)
-        if (kept == 0 || compare_ids(first + (kept - 1) * size, first + i * size) != 0)
-            memmove(first + kept++ * size, first + i * size, size);
-    return kept;
+    while (at > (char *)items && compare_ids(at - size, &id) > 0)
+        at -= size;
+    memmove(at + size, at, (size_t)(end - at));
+    return at;
 }
 
-void snapshot_sort(struct snapshot *snapshot)
+void snapshot_add(struct snapshot *snapshot, struct process process)
 {
-    if (snapshot->sorted < snapshot->count)
-        snapshot->count = sort_unique(snapshot->members, snapshot->count, sizeof(struct member));
-    snapshot->sorted = snapshot->count;
+    if (snapshot->count < MOST_PROCESSES)
+        *(struct member *)insert(snapshot->members, &snapshot->count, sizeof(struct member),
+                                 process.pid) = (struct member){process};
 }
 
-static void gather_groups(struct snapshot *snapshot, const struct snapshot *previous)
+static void add_group(struct snapshot *snapshot, pid_t id, const struct group *old)
 {
-    struct group *groups = snapshot->groups;
-    size_t count = 0;
+    struct group *group = insert(snapshot->groups, &snapshot->group_count, sizeof *group, id);
 
-    for (size_t i = 0; i < snapshot->count; i++)
-        if (count == 0 || groups[count - 1].id != snapshot->members[i].is.group)
-            groups[count++] = (struct group){snapshot->members[i].is.group, snapshot->look};
-    snapshot->group_count = sort_unique(groups, count, sizeof *groups);
-    for (struct group *group = groups; group < groups + snapshot->group_count; group++) {
-        const struct group *old = find_group(previous, group->id);
-
-        group->born = NEVER;
-        if (old)
-            *group = (struct group){old->id,
-                                    old->first_look,
-                                    old->round,
-                                    old->told_look,
-                                    old->told_at,
-                                    old->born,
-                                    old->foreign ? NULL : old->owner};
-    }
+    *group = (struct group){id};
+    if (old)
+        *group = (struct group){id,           old->round,   old->told_look,
+                                old->told_at, old->has_old, old->foreign ? NULL : old->owner};
 }
 
 /* Where the address is secret, a change of name is the only sign of an exec. */
@@ -100,13 +85,12 @@ static void inherit_history(struct member *member, const struct snapshot *snapsh
 
 void snapshot_relate(struct snapshot *snapshot, const struct snapshot *previous)
 {
-    gather_groups(snapshot, previous);
+    EACH_MEMBER (member, snapshot)
+        if (!find_group(snapshot, member->is.group))
+            add_group(snapshot, member->is.group, find_group(previous, member->is.group));
     EACH_MEMBER (member, snapshot) {
         member->group = find_group(snapshot, member->is.group);
         inherit_history(member, snapshot, previous);
-        member->group->born = millis_min(member->group->born, member->is.born);
-        if (member->history.first_look < member->group->first_look)
-            member->group->first_look = member->history.first_look;
         if (member->is.parent == snapshot->self) {
             snapshot->descendants[snapshot->descendant_count++] = member->root = member;
             member->history.outlived_parent |= member->is.state == 'S';
@@ -148,14 +132,10 @@ void snapshot_assign(struct snapshot *snapshot, struct child *children, const st
 {
     for (size_t i = 0; i < snapshot->descendant_count; i++) {
         struct member *member = snapshot->descendants[i];
+        struct group *group = member->group;
 
         member->history.owner =
             member->parent ? member->parent->history.owner : owner_of(member, children, end);
-    }
-    for (size_t i = 0; i < snapshot->descendant_count; i++) {
-        struct member *member = snapshot->descendants[i];
-        struct group *group = member->group;
-
         if (member->root->history.reads_our_output)
             continue;
         group->foreign |= group->owner && group->owner != member->history.owner;
@@ -179,17 +159,19 @@ bool member_in_reach(const struct member *member)
                (owner->drain.reach == REACH_GROUP ? member->is.group : member->is.session);
 }
 
-bool drain_predates(const struct drain *drain, unsigned first_look, millis born)
+bool member_is_late(const struct member *member)
 {
-    return drain->sequence && first_look > drain->first_look && born + TICK >= drain->began;
+    const struct drain *drain = &member->owner->drain;
+
+    return drain->sequence && member->history.first_look > drain->first_look &&
+           member->is.born + TICK >= drain->began;
 }
 
 bool member_is_left_over(const struct snapshot *snapshot, const struct member *member)
 {
     return member_is_child(member) &&
            (!member->owner->pid ||
-            (snapshot->pre_stop && member->is.session == snapshot->pre_stop &&
-             member->owner->role->workload));
+            (member->is.session == snapshot->pre_stop && member->owner->role->workload));
 }
 
 bool member_starting(const struct snapshot *snapshot, const struct member *member)

@@ -3,6 +3,7 @@
 
 #include "lifecycle/children/child.h"
 #include "lifecycle/drain/known.h"
+#include "system/sockets.h"
 
 #include <signal.h>
 
@@ -69,11 +70,10 @@ struct history {
 
 struct group {
     pid_t id;
-    unsigned first_look;
     unsigned round; /* the latest in which it was told as a whole, and when */
     unsigned told_look;
     millis told_at;
-    millis born;              /* its oldest member, of all that were ever seen */
+    bool has_old;             /* or has had: a member that is not late */
     struct child *last_owner; /* at the look before, if it had only one */
     bool foreign;             /* it holds a process that is no descendant, or has several owners */
     struct child *owner;
@@ -130,11 +130,12 @@ struct snapshot {
     unsigned look; /* counts up from 1 */
     millis now;
     pid_t self;
-    pid_t pre_stop; /* the session of that hook, once it has been started */
+    pid_t pre_stop; /* the session of that hook, or -1: a session that began outside shows as 0 */
     bool blind;     /* there is no /proc to be read */
-    bool handlers_hidden, servers_held, traffic_known;
-    size_t count, sorted, descendant_count, group_count, need_count;
-    struct member *members;      /* the first `sorted` are in the order of their pids */
+    bool handlers_hidden, servers_held;
+    struct sockets sockets; /* if there was a reason to read them */
+    size_t count, descendant_count, group_count, need_count;
+    struct member *members;      /* in the order of their pids */
     struct member **descendants; /* each after its parent */
     struct group *groups;
     const struct need *needs;
@@ -158,9 +159,7 @@ struct snapshot {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 struct member *snapshot_find(const struct snapshot *snapshot, pid_t pid);
-
-/* Puts members that were added in any order into that of their pids, each pid once. */
-void snapshot_sort(struct snapshot *snapshot);
+void snapshot_add(struct snapshot *snapshot, struct process process);
 
 /* Finds each member's parent and group, and takes over its history. */
 void snapshot_relate(struct snapshot *snapshot, const struct snapshot *previous);
@@ -214,13 +213,8 @@ static inline struct verdict verdict_tell(const struct member *member, enum why 
     return (struct verdict){TELL, why, member->signal};
 }
 
-/* It, or the first of a group, started after the first signal of the drain. */
-bool drain_predates(const struct drain *drain, unsigned first_look, millis born);
-
-static inline bool member_is_late(const struct member *member)
-{
-    return drain_predates(&member->owner->drain, member->history.first_look, member->is.born);
-}
+/* It started after the first signal of the drain. */
+bool member_is_late(const struct member *member);
 
 /* What started it has ended: its owner's own process, or the pre-stop hook. */
 bool member_is_left_over(const struct snapshot *snapshot, const struct member *member);

@@ -98,7 +98,7 @@ static bool has_needs(const struct snapshot *snapshot, const struct member *user
     millis half = millis_min(head->owner->limit - head->owner->drain.began, FALLBACK_GRACE) / 2;
 
     return !is_role(user, IDLER) &&
-           !(member_has(head, FRONT) && member_told(head) && snapshot->traffic_known &&
+           !(member_has(head, FRONT) && member_told(head) && snapshot->sockets.is_timed &&
              !head->history.in_flight && snapshot->now > head->history.told_at + half);
 }
 
