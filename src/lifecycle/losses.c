@@ -49,6 +49,8 @@ void losses_look(struct run *run)
         run->problems->main_had_workers |= member->owner == run->main &&
                                            member->is.session != snapshot->pre_stop &&
                                            speaks_for_main(member);
+        history->helps_serve |=
+            history->ends.serves && member->parent && member->parent->history.ends.serves;
         history->leads |= member->owner && member_leads(member);
         history->ran_another = member->first_child && member->verdict.why != WHY_SWEEP;
         if (member->verdict.why == WHY_DEADLINE && history->in_flight)
@@ -198,7 +200,7 @@ static bool is_spent_provider(const struct member *member, int signal)
 /* A helper with no handler, a fork that ignores SIGTERM, or one of a server that was quiet. */
 static bool is_expendable(const struct member *member)
 {
-    if (!member->is.forked || !member->history.was_kept)
+    if (!(member->is.forked || member->history.helps_serve) || !member->history.was_kept)
         return !member_catches(member, SIGTERM);
     return member->is.ignored & signal_bit(SIGTERM) ||
            (member->history.ends.serves && !(member->parent && member->parent->history.in_flight));

@@ -81,7 +81,9 @@ static void count_socket(struct run *run, const struct tcp_socket *socket, struc
     }
 
     millis asked = stop_requested(run) ? run->stop.began : server->owner->drain.began;
-    enum turn turn = turn_on(socket, snapshot->now - asked + run->config->bounded_grace);
+    bool is_polled = member_has(server, POLLED);
+    enum turn turn =
+        turn_on(socket, is_polled ? SECOND : snapshot->now - asked + run->config->bounded_grace);
 
     traffic->last_arrival =
         millis_max(traffic->last_arrival,
@@ -92,7 +94,7 @@ static void count_socket(struct run *run, const struct tcp_socket *socket, struc
                     (is_still_being_sent(&run->looks, socket) || spoke <= run->looks.quiet.began);
     traffic->any_client = true;
     /* A client that has hung up is waited for, but it may only have given up. */
-    if (turn == IN_FLIGHT && socket->state == SOCKET_OPEN) {
+    if (turn == IN_FLIGHT && socket->state == SOCKET_OPEN && !is_polled) {
         server->in_flight++;
         server->slow += socket->received_ago > WHILE_MS;
     }

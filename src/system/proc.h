@@ -41,6 +41,7 @@ struct process {
     char state; /* the letter in /proc/PID/stat */
     bool dead;  /* a zombie; not one whose first thread has ended while others run */
     bool exiting;
+    bool threaded;
     bool forked; /* it has started no program since it was forked */
     int status;  /* of a zombie: as from wait, or STATUS_UNKNOWN */
     millis cpu;

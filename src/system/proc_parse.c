@@ -43,6 +43,7 @@ bool proc_parse_stat(const char *text, struct process *process)
         .state = close[2],
         .dead = (close[2] == 'Z' || close[2] == 'X') && fields[THREADS] <= 1,
         .exiting = fields[FLAGS] & EXITING,
+        .threaded = fields[THREADS] > 1,
         .forked = fields[FLAGS] & FORKED_WITHOUT_EXEC,
         .blocked = (uint32_t)fields[BLOCKED],
         .ignored = (uint32_t)fields[IGNORED],

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static struct {
@@ -21,6 +22,51 @@ int process_signal(pid_t target, int signal)
     if (traces && signal == SIGCONT)
         ptrace(PTRACE_DETACH, target, NULL, NULL);
     return kill(target, signal) == 0 ? 0 : errno;
+}
+
+int process_signal_first_thread(pid_t pid, int signal)
+{
+    return syscall(SYS_tgkill, pid, pid, signal) == 0 ? 0 : errno;
+}
+
+enum { LONGEST_WAIT_MS = 100 };
+
+/* One that is not stopped could not be let go again. */
+static bool hold_thread(void *first, int thread)
+{
+    struct process its = {0};
+
+    for (int waited = 0; tree_read(thread, &its) && its.state == 'R' && waited < LONGEST_WAIT_MS &&
+                         inspect_pending(thread);
+         waited++)
+        usleep(1000);
+    AS_OWNER (thread)
+        if (thread != *(pid_t *)first && its.state == 'T' &&
+            ptrace(PTRACE_SEIZE, thread, NULL, NULL) != 0)
+            errno = EACCES;
+    return true;
+}
+
+static bool release_thread(void *unused, int thread)
+{
+    (void)unused;
+    ptrace(PTRACE_DETACH, thread, NULL, NULL);
+    return true;
+}
+
+/* SIGCONT does not wake a thread that a tracer holds. */
+int process_resume_first_thread(pid_t pid)
+{
+    struct phrase threads = phrase_of("/proc/%d/task", pid);
+
+    kernel_each_entry(threads.text, hold_thread, &pid);
+
+    int error = process_signal(pid, SIGCONT);
+
+    for (int waited = 0; waited < LONGEST_WAIT_MS && inspect_pending(pid); waited++)
+        usleep(1000);
+    kernel_each_entry(threads.text, release_thread, NULL);
+    return error;
 }
 
 /* gVisor hangs up on a stopped process's group when another member is reaped, if it takes the

@@ -94,6 +94,34 @@ def test_a_launcher_that_would_kill_its_worker_comes_too_late(lastcall):
     assert run.stop() == 0 and run.lines == [*STORY, "got TERM"]
 
 
+THREADED = """
+import os, signal, subprocess, sys, threading, time
+signal.signal(signal.SIGTERM, lambda *_: (os.write(1, b"python heard\\n"), time.sleep(0.1), exit()))
+for _ in range(30):
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+child = subprocess.Popen(sys.argv[1:])
+threading.Event().wait(100)
+"""
+
+
+@pytest.mark.parametrize("attempt", range(4))
+@pytest.mark.parametrize(
+    "script",
+    [f"exec %s {ONCE}", "trap 'kill $!' TERM; %s echo worker ready & wait; wait"],
+    ids=["frozen", "paused"],
+)
+def test_python_with_threads_hears_a_signal_that_came_while_it_was_stopped(
+    shipped, tmp_path, script, attempt
+):
+    """Any thread may take it, and the handler runs only if the first does. That is a race."""
+    (tmp_path / "threaded.py").write_text(THREADED)
+    run = shipped(*NO_TIMER, "sh", "-c", script % f"{PYTHON} threaded.py")
+    run.said("worker ready")
+    at_rest(run, "python3")
+    run.stop()
+    assert run.lines.count("python heard") == 1
+
+
 def test_a_frozen_launcher_is_killed_at_the_deadline(lastcall):
     run = lastcall("--grace=500ms", "--reserve=20s", "sh", "-c", f"{HELD}; :")
     run.said("worker ready")

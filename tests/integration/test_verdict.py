@@ -164,3 +164,20 @@ def test_a_fork_that_its_parent_kills(shipped, tmp_path, serves):
     run.said("worker ready")
     assert run.stop() == 0
     last(run, *[] if serves else ["workload_killed"])
+
+
+def test_an_idle_server_that_its_reloader_kills(shipped, tmp_path):
+    """Flask's reloader holds the listener too, and subprocess.call kills when it is left."""
+    (tmp_path / "reloader.py").write_text(
+        "import os, signal, socket, subprocess, sys, time\n"
+        "signal.signal(signal.SIGTERM, lambda *_: sys.exit())\n"
+        "if sys.argv[1:]:\n"
+        "    os.write(1, b'worker ready\\n')\n"
+        "    time.sleep(60)\n"
+        "listener = socket.create_server(('127.0.0.1', 0))\n"
+        "subprocess.call([sys.executable, __file__, 'serve'], pass_fds=[listener.fileno()])\n"
+    )
+    run = shipped(PYTHON, "reloader.py")
+    run.said("worker ready")
+    assert run.stop() == 0
+    last(run)

@@ -8,7 +8,7 @@ import time
 
 import pytest
 import unpacked
-from clients import Announced
+from clients import Announced, Idle, connect
 from containers import docker
 from trial import DEFAULT, LONG, LOST, SAVED, SHORT, SandboxedTrial
 from workloads import IDLE, NAMED, WORKLOADS, Workload
@@ -40,7 +40,13 @@ HANDFUL = [
 # In each, something waits for the worker, and must not lose patience.
 PATIENT = ["su", "script -c", "job loop", "worker running a helper", "Redis & exec worker"]
 
-SANDBOXED = ["Node behind sh -c", "dash trap, forwards, waits", "flock", "worker | tee"]
+SANDBOXED = [
+    "Node behind sh -c",
+    "dash trap, forwards, waits",
+    "flock",
+    "worker | tee",
+    "job loop of Node jobs",
+]
 
 
 def rounds(names):
@@ -81,6 +87,28 @@ def test_an_idle_container_waits_for_no_timer(trial_of, workload):
 def test_an_idle_node_server_with_no_handler_has_lost_nothing(trial_of):
     server = "require('http').createServer().listen(0, '127.0.0.1', () => console.log('started'))"
     check(trial_of(Workload("", f'node -e "{server}"', "node", Announced)), SHORT)
+
+
+def test_an_idle_cron_that_has_become_a_daemon_has_lost_nothing(trial_of):
+    script = "sh -c 'cron && echo started && tail -f /dev/null'"
+    never = "sh crontab.sh '0 0 1 1 * true'"
+    check(trial_of(Workload("", script, "cron", Announced, root=True, before=never)), SHORT)
+
+
+def test_a_client_that_waits_for_a_job_from_redis_is_no_request(trial_of):
+    trial = trial_of(Workload("", "redis-server --bind 127.0.0.1 --port $PORT", "redis-server", Idle))
+    trial.start(["--grace=1h"])
+    with connect(trial.env["PORT"]) as worker:
+        worker.sendall(b"BLPOP jobs 0\r\n")
+        assert trial.run.stop() == 0
+    assert trial.run.event("shutdown_complete")["problems"] == []
+
+
+def test_supervisor_s_own_programs_are_not_paused(trial_of):
+    """It would notice, and take a second longer."""
+    trial = trial_of("supervisord")
+    check(trial, SHORT)
+    assert not trial.run.all("signal_sent", signal="SIGSTOP")
 
 
 @rounds(HANDFUL)

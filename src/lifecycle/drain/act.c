@@ -25,12 +25,26 @@ static const struct {
     [WHY_NOT_RELAYED] = {"not_relayed", "its parent has not told it"},
 };
 
+/* What a stopped process is sent goes to whichever of its threads runs first. */
+static int signal_member(const struct member *member, pid_t target, int signal)
+{
+    bool may_miss_it = member_has(member, ONE_HEARS) && member->is.threaded &&
+                       member->history.stopped &&
+                       !(member->is.blocked & signal_bit(member->signal));
+
+    if (signal == SIGSTOP)
+        return process_freeze(target);
+    if (may_miss_it && signal != SIGCONT)
+        return process_signal_first_thread(target, signal);
+    return may_miss_it && member->signalled ? process_resume_first_thread(target)
+                                            : process_signal(target, signal);
+}
+
 /* The target is as for kill, and one that is gone is not logged. With no member it is forwarded. */
 static int send_signal(struct run *run, pid_t target, int signal, const struct member *member,
                        enum severity severity)
 {
-    int error =
-        member && signal == SIGSTOP ? process_freeze(target) : process_signal(target, signal);
+    int error = member ? signal_member(member, target, signal) : process_signal(target, signal);
     enum why why = member ? member->verdict.why : WHY_NONE;
     const char *role = why == WHY_ROLE ? role_names[member->history.role] : NULL;
     const char *name = member && *member->is.name ? member->is.name : NULL;

@@ -30,8 +30,9 @@ static const struct known_program programs[] = {
     {"pgbouncer", 0, SIGINT, SIGTERM},     {"nats-server", STORE, SIGINT},
     /* After SIGTERM Squid waits for 30 s, even if it has no client. */
     {"squid", FRONT | DROPS, SIGINT},
-    {"redis-server", STORE}, {"valkey-server", STORE}, {"memcached", STORE}, {"mongod", STORE},
-    {"mysqld", STORE}, {"mariadbd", STORE}, {"mosquitto", STORE},
+    {"redis-server", STORE | POLLED}, {"valkey-server", STORE | POLLED}, {"etcd", STORE | POLLED},
+    {"mongod", STORE | POLLED}, {"beanstalkd", STORE | POLLED},
+    {"memcached", STORE}, {"mysqld", STORE}, {"mariadbd", STORE}, {"mosquitto", STORE},
     {"supervisord", MANAGES}, {"lastcall", MANAGES}, {"lastcall-static", MANAGES},
     {"cron", RUNS_JOBS}, {"crond", RUNS_JOBS}, {"atd", RUNS_JOBS}, {"supercronic", RUNS_JOBS},
     {"xargs", RUNS_JOBS}, {"find", RUNS_JOBS},
@@ -41,7 +42,7 @@ static const struct known_program programs[] = {
     {"node", INTERPRETER | HOLLOW}, {"nodejs", INTERPRETER | HOLLOW},
     {"php", INTERPRETER | HOLLOW | DIES_OF_QUIT},
     {"ruby", INTERPRETER | HOLLOW | DIES_OF_QUIT | RAISES},
-    {"python", INTERPRETER}, {"perl", INTERPRETER}, {"java", INTERPRETER},
+    {"python", INTERPRETER | ONE_HEARS}, {"perl", INTERPRETER}, {"java", INTERPRETER},
     {"dotnet", INTERPRETER}, {"beam.smp", INTERPRETER}, {"bun", INTERPRETER}, {"deno", INTERPRETER},
     {"ffmpeg", HOLLOW}, {"rsync", HOLLOW}, {"pg_dump", HOLLOW}, {"git", HOLLOW},
 };

@@ -15,6 +15,8 @@ enum trait {
     STORE = 1 << 8,        /* other servers save through it */
     DROPS = 1 << 9,        /* as it comes, its signal does not wait for requests */
     RAISES = 1 << 10,      /* it turns a signal into an exception */
+    POLLED = 1 << 11,      /* its idle clients wait for an answer, and its real ones come quickly */
+    ONE_HEARS = 1 << 12,   /* a signal that another thread takes leaves the first one asleep */
 };
 
 struct known_program {

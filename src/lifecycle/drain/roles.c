@@ -112,8 +112,9 @@ static bool idles(const struct snapshot *snapshot, const struct member *member)
                      (in_script ? snapshot->now < step->is.born + MINUTE : member_heeds(program));
 
     if (!wakes)
-        return member_has(member, RUNS_JOBS) && !member->first_child && !member->is.forked &&
-               member->is.state == 'S' && !member->history.nature.program;
+        return member_has(member, RUNS_JOBS) && !member->first_child &&
+               !(member->is.forked && member->parent) && member->is.state == 'S' &&
+               !member->history.nature.program;
     return wakes >= limit - SECOND || (member->run != IS_A_RUN && !is_helper);
 }
 

@@ -62,7 +62,7 @@ struct history {
 
     /* For losses.c. */
     bool outlived_parent; /* it was seen asleep, and so not dying, once it had been adopted */
-    bool leads, was_kept, was_fed, ran_another, may_hear_twice, judged;
+    bool leads, helps_serve, was_kept, was_fed, ran_another, may_hear_twice, judged;
     int follower;        /* the descriptor that will give its status, or 0 */
     int in_flight, slow; /* a server's requests, and those of them that have taken a while */
     int at_risk;         /* how many it had when it got a signal that may drop them */

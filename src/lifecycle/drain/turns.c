@@ -211,6 +211,10 @@ static bool is_to_be_watched(const struct snapshot *snapshot, const struct membe
     if (head == member || !head->due || head->history.round || !member_heeds(head) ||
         snapshot->handlers_hidden || member->depth > DEEPEST_WATCH)
         return false;
+    /* A known manager waits for its own children, and Supervisor takes a second over each pause. */
+    if (member_has(head, MANAGES) && member->parent == head && !is_role(member, LAUNCHER) &&
+        !is_scripted(member))
+        return false;
     for (const struct member *at = member; at && at != head; at = at->parent)
         if (at->is.forked && !member_has(at, SHELL))
             return false;
