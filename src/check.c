@@ -60,12 +60,10 @@ static void try_program(const struct launch *launch, struct start_failure *failu
     const char *wrong = launch->command ? command_expand(launch->command, environ, &words) : NULL;
 
     snprintf(trial->unexpanded, sizeof trial->unexpanded, "%s", wrong ? wrong : "");
-    if (!launch->command || (words.argv && words.whole && !strstr(*words.argv, LATER))) {
-        if (program_check(launch->command ? *words.argv : trial->command, failure))
-            *failure->cause = '\0';
-    } else if (wrong) {
-        start_failure_set(failure, 0, "%s", wrong);
-    }
+    if (!launch->command || (words.argv && words.whole && !strstr(*words.argv, LATER)))
+        program_check(launch->command ? *words.argv : trial->command, failure);
+    else if (wrong)
+        *failure = START_FAILURE(0, "%s", wrong);
 }
 
 /* A hung file system must not hold up the start. A step may yet make the user. */
@@ -81,7 +79,7 @@ static bool try_in_child(const void *subject)
     alarm(PATIENCE_SECONDS);
     name_variables(trial->section, variables);
     if (is_to_come(setup->env_file) || is_to_come(shared->env_file))
-        start_failure_set(&trial->failure, 0, "its env_file is not there yet");
+        trial->failure = START_FAILURE(0, "its env_file is not there yet");
     else if (!setup->user || !user_find(setup->user)->missing)
         spawn_set_up(&launch, &trial->failure, try_program);
     return true;
@@ -94,17 +92,17 @@ static void warn_of(const struct trial *trial)
         problem_add(trial->config, PROBLEM_WARNING, section_origin(trial->section, trial->key),
                     "%s cannot run %.*s: %s", trial->section->title,
                     command_first_word(trial->command), trial->command,
-                    trial->failure.status ? trial->failure.cause : trial->unexpanded);
+                    trial->failure.status ? trial->failure.cause.text : trial->unexpanded);
 }
 
 /* A variable may be set only at run time, so one that is missing now is not a mistake. */
 static void print_finding(const struct trial *trial)
 {
-    const char *verdict = *trial->failure.cause ? "not checked: " : "can be run";
+    const char *verdict = *trial->failure.cause.text ? "not checked: " : "can be run";
 
     describe_line(stdout, "  %s %.*s: %s%s", trial->section->title,
                   command_first_word(trial->command), trial->command,
-                  trial->failure.status ? "CANNOT BE RUN: " : verdict, trial->failure.cause);
+                  trial->failure.status ? "CANNOT BE RUN: " : verdict, trial->failure.cause.text);
 }
 
 /* Reports what it finds. False if the command cannot be run. */
@@ -116,7 +114,7 @@ static bool try_command(struct trial wanted)
         trial =
             mmap(NULL, sizeof *trial, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     *(struct trial *)must_have(trial == MAP_FAILED ? NULL : trial) = wanted;
-    start_failure_set(&trial->failure, 0, "that shows only when it runs");
+    trial->failure = START_FAILURE(0, "that shows only when it runs");
     user_test(NULL, try_in_child, trial);
     (wanted.config->action == ACTION_CHECK ? print_finding : warn_of)(trial);
     return !trial->failure.status;
@@ -131,7 +129,7 @@ static bool starts_at_once(const struct section *section, const char *key)
 }
 
 /* The first copy of a service speaks for them all. */
-static bool try_commands(struct config *config)
+bool check_commands(struct config *config)
 {
     bool all_run = true;
 
@@ -152,12 +150,6 @@ static bool try_commands(struct config *config)
     return all_run;
 }
 
-void check_at_start(struct config *config)
-{
-    if (!config->error_count)
-        try_commands(config);
-}
-
 int check(struct config *config)
 {
     startup_check_users(config);
@@ -175,5 +167,5 @@ int check(struct config *config)
                 ? "  [main] none is set, so unless the image's CMD gives one, only the services run"
                 : "  [main] none is set, so it must come from the command line (the image's CMD)\n"
                   "         " ENTRYPOINT_ADVICE);
-    return try_commands(config) ? 0 : STATUS_CONFIG;
+    return check_commands(config) ? 0 : STATUS_CONFIG;
 }

@@ -1,6 +1,6 @@
 /* lastcall: a container init that lets the workload finish. lifecycle.c has the phases. */
 #include "control/control.h"
-#include "lifecycle/lifecycle.h"
+#include "lifecycle/run.h"
 #include "startup.h"
 #include "system/inherited.h"
 
@@ -59,7 +59,8 @@ static int run(struct config *config, pid_t parent)
         return 0;
     }
     startup_check_users(config);
-    check_at_start(config);
+    if (!config->error_count)
+        check_commands(config);
     startup_open_log(config);
     startup_prepare_system(config, parent);
     startup_open_sockets(config);

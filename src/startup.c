@@ -11,7 +11,6 @@
 
 #include <errno.h>
 #include <libgen.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -102,17 +101,6 @@ static void refuse_log(struct config *config, enum problem_kind kind, int error)
                         : "");
 }
 
-static enum log_style log_style(const struct config *config)
-{
-    const char *no_colour = getenv("NO_COLOR");
-
-    if (config->log_format == FORMAT_JSON)
-        return STYLE_JSON;
-    if (!isatty(log_queue.sink.fd))
-        return config->log_format == FORMAT_TEXT ? STYLE_TEXT : STYLE_JSON;
-    return no_colour && *no_colour ? STYLE_TEXT : STYLE_COLOUR;
-}
-
 static void add_label(struct config *config, const char *name, const char *value)
 {
     if (value && !log_add_label(name, value))
@@ -147,9 +135,14 @@ void startup_open_log(struct config *config)
         refuse_log(config, PROBLEM_ERROR, outlet_open(config->log_file, follows_links));
     if (config->error_count)
         outlet_open("stderr", true);
-    log_start(config->platform->cloud_run, log_style(config),
-              termination_prepare(config->log_termination_file,
-                                  log_origin(config, "termination_file")->text, follows_links));
+
+    bool at_terminal = config->log_format != FORMAT_JSON && isatty(log_queue.sink.fd);
+
+    log_style.is_text = at_terminal || config->log_format == FORMAT_TEXT;
+    log_style.has_colour = at_terminal && !variable_value(environ, "NO_COLOR");
+    log_style.labels_key = config->platform->cloud_run ? "logging.googleapis.com/labels" : "labels";
+    log_style.witness = termination_prepare(
+        config->log_termination_file, log_origin(config, "termination_file")->text, follows_links);
     if (config->log_output != OUTPUT_INHERIT)
         relay_start(config->log_output == OUTPUT_PREFIX);
     add_labels(config);
@@ -177,8 +170,7 @@ static void refuse_folder(struct config *config, const char *wrong)
                as_written(origin, config->runtime_dir), wrong);
 }
 
-static void open_notify(struct config *config, const struct program_config *program,
-                        const char *user)
+static void open_notify(struct config *config, int nth, const char *name, const char *user)
 {
     const struct origin *origin = main_origin(config, "runtime_dir");
     const struct account *account = user_find(user);
@@ -186,11 +178,10 @@ static void open_notify(struct config *config, const struct program_config *prog
     if (account && account->missing)
         account = NULL;
     if (!config->error_count)
-        refuse_folder(config,
-                      notify_open(config->runtime_dir, program, account ? account->uid : 0));
-    if (!config->error_count && account && !user_test(account, is_writable, notify_path(program)))
-        REFUSE(origin, "the user of %s cannot enter %s, where its NOTIFY_SOCKET is",
-               program ? program->name : "main", as_written(origin, config->runtime_dir));
+        refuse_folder(config, notify_open(config->runtime_dir, nth, account ? account->uid : 0));
+    if (!config->error_count && account && !user_test(account, is_writable, notify_path(nth)))
+        REFUSE(origin, "the user of %s cannot enter %s, where its NOTIFY_SOCKET is", name,
+               as_written(origin, config->runtime_dir));
 }
 
 void startup_open_sockets(struct config *config)
@@ -198,10 +189,10 @@ void startup_open_sockets(struct config *config)
     if (config->control && !config->error_count)
         refuse_folder(config, control_open(config->runtime_dir));
     if (config->notify)
-        open_notify(config, NULL, config->setup.user);
+        open_notify(config, 0, "main", config->setup.user);
     for (int i = 0; i < config->program_count; i++)
         if (config->programs[i].notify)
-            open_notify(config, &config->programs[i], config->programs[i].setup.user);
+            open_notify(config, i + 1, config->programs[i].name, config->programs[i].setup.user);
 }
 
 /* What making the folder and a socket in it would run into, as an errno value. */
@@ -244,7 +235,7 @@ bool startup_report(const struct config *config)
     bool must_speak = config->error_count && config->log_level == LEVEL_OFF;
 
     _Static_assert((int)LEVEL_OFF == SEVERITY_NONE, "a level is the least severity that it shows");
-    log_set_level(must_speak ? SEVERITY_ERROR : (enum severity)config->log_level);
+    log_style.least = must_speak ? SEVERITY_ERROR : (enum severity)config->log_level;
     for (const struct problem *problem = config->problems; problem; problem = problem->next) {
         bool warning = problem->kind == PROBLEM_WARNING;
 

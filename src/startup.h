@@ -16,8 +16,8 @@ void once_wait_for_stop(const struct config *config);
 
 void startup_check_users(struct config *config);
 
-/* Adds a warning for each hook, periodic task and ready command that would not start now. */
-void check_at_start(struct config *config);
+/* Reports each command that would not start now, but for those that are about to be started. */
+bool check_commands(struct config *config);
 
 /* The log stays on stderr if there has been a mistake, so that it is seen. */
 void startup_open_log(struct config *config);

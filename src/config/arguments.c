@@ -135,11 +135,6 @@ static void read_letters(struct parser *parser, const char *word)
     }
 }
 
-static bool is_named(const char *program, const char *const *names)
-{
-    return program && name_index(basename(program), names) >= 0;
-}
-
 /* Options end at the first word that is not one, so the command keeps its own. */
 void config_read_flags(struct config *config, char *const *argv, char *const *environment)
 {
@@ -148,7 +143,7 @@ void config_read_flags(struct config *config, char *const *argv, char *const *en
     struct parser parser = {config, {FROM_DEFAULT, .name = "tini"}, .next = argv + !!*argv};
 
     config_begin(config);
-    config->as_tini = is_named(*argv, tini);
+    config->as_tini = *argv && name_index(basename(*argv), tini) >= 0;
     if (config->as_tini) {
         give(&parser, "--scope", "cascade");
         give(&parser, "--grace", "off");
@@ -169,7 +164,10 @@ void config_read_flags(struct config *config, char *const *argv, char *const *en
     if (config->action == ACTION_INSTALL && config->argv)
         problem_add(config, PROBLEM_USAGE, NULL, "--install takes one path, and no command");
     /* As docker-init around an image's own lastcall, the variables would run each hook twice. */
-    config->environment = config->as_tini && is_named(*parser.next, own) ? nothing : environment;
+    config->environment =
+        config->as_tini && config->argv && name_index(basename(*config->argv), own) >= 0
+            ? nothing
+            : environment;
     if (!config->path)
         config->path = variable_value(config->environment, "LASTCALL_CONFIG");
 }

@@ -1,5 +1,4 @@
 /* The arithmetic of a stop, shared by the lifecycle and --check. */
-
 #include "config/settings.h"
 
 /* Switching the sweep off does not hand the workload's time to the hooks. */

@@ -48,30 +48,30 @@ const char *notice_parse(char *text, size_t length, struct notice *notice);
 
 /* These two are for start-up. The result is NULL, or what is wrong. */
 const char *control_open(const char *folder);
-const char *notify_open(const char *folder, const void *child, uid_t user);
+const char *notify_open(const char *folder, int nth, uid_t user);
 
 /* Removes the files of both kinds. */
 void control_close(void);
 
-/* Accepts and reads what it can. Returns when it must be called again, even if nothing comes. */
-millis control_listen(millis now);
+/* The client is owed one control_answer, now or later. */
+typedef void request_taker(void *context, int client, const struct request *request);
 
-/* Whether this client has a new request. It is then owed one control_answer, now or later. */
-bool control_request(int client, struct request *request);
+/* Accepts and reads what it can. Returns when it must be called again, even if nothing comes. */
+millis control_listen(millis now, request_taker *take, void *context);
 
 void control_answer(int client, bool good, const char *text);
 
 /* The same as lastcall exits: it waits up to `patience` for the client to hang up. */
 void control_farewell(int client, bool good, const char *text, millis patience);
 
-/* The path of a child's socket, by the key that notify_open was given. */
-const char *notify_path(const void *child);
+/* The main process has socket 0, and the programs' follow. */
+const char *notify_path(int nth);
 
 /*
  * Takes one message, if there is one, from the socket of a child that runs as `pid`. It sets
  * `wrong` if the message is to be ignored, and else the notice, which is good until the next call.
  */
-bool notify_receive(const void *child, pid_t pid, struct notice *notice, const char **wrong);
+bool notify_receive(int nth, pid_t pid, struct notice *notice, const char **wrong);
 
 /* lastcall --ctl. Returns the exit status. */
 int control_ask(const char *folder, char *const *words);

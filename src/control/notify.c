@@ -1,5 +1,5 @@
 /* The sd_notify sockets. Each child has its own, so a sender that has exited is still known. */
-#include "common/exit_status.h"
+#include "config/config.h"
 #include "control/control.h"
 #include "control/socket_file.h"
 #include "system/proc.h"
@@ -12,39 +12,26 @@
 enum { NAME_TRIES = 4096 };
 
 static struct mailbox {
-    struct mailbox *next;
     struct socket_file file;
-    const void *child;
     uid_t user; /* the child's: as configured, or as last seen */
-} * mailboxes;
+} mailboxes[1 + PROGRAM_MAX];
 
 /* Runs can share a folder, since each takes the first names that are free. */
-const char *notify_open(const char *folder, const void *child, uid_t user)
+const char *notify_open(const char *folder, int nth, uid_t user)
 {
     static int number;
-    struct mailbox *box = must_have(malloc(sizeof *box));
     int error = EADDRINUSE;
 
-    *box = (struct mailbox){.next = mailboxes, .child = child, .user = user};
-    mailboxes = box;
+    mailboxes[nth].user = user;
     while (error == EADDRINUSE && number < NAME_TRIES)
-        error = socket_file_open(&box->file, folder, phrase_of("lastcall.notify.%d", number++).text,
-                                 SOCK_DGRAM);
+        error = socket_file_open(&mailboxes[nth].file, folder,
+                                 phrase_of("lastcall.notify.%d", number++).text, SOCK_DGRAM);
     return error ? socket_file_error(error) : NULL;
 }
 
-static struct mailbox *find(const void *child)
+const char *notify_path(int nth)
 {
-    struct mailbox *box = mailboxes;
-
-    while (box->child != child)
-        box = box->next;
-    return box;
-}
-
-const char *notify_path(const void *child)
-{
-    return find(child)->file.address.sun_path;
+    return mailboxes[nth].file.address.sun_path;
 }
 
 /* A child may switch to any user, so anyone can write to the socket, and the sender is checked. */
@@ -92,7 +79,7 @@ static bool vouches_for(pid_t pid, pid_t sender)
            (strcmp(process.name, "systemd-notify") == 0 || (is_shell(pid) && has_one_child(pid)));
 }
 
-bool notify_receive(const void *child, pid_t pid, struct notice *notice, const char **wrong)
+bool notify_receive(int nth, pid_t pid, struct notice *notice, const char **wrong)
 {
     static char text[NOTICE_MAX + 2];
     /* With room for the sender alone, the kernel closes passed descriptors, as BARRIER=1 needs. */
@@ -101,8 +88,7 @@ bool notify_receive(const void *child, pid_t pid, struct notice *notice, const c
                              .msg_iovlen = 1,
                              .msg_control = extra,
                              .msg_controllen = sizeof extra};
-    struct mailbox *box = find(child);
-    ssize_t length = recvmsg(box->file.fd, &message, MSG_CMSG_CLOEXEC);
+    ssize_t length = recvmsg(mailboxes[nth].file.fd, &message, MSG_CMSG_CLOEXEC);
 
     if (length < 0)
         return false;
@@ -116,7 +102,7 @@ bool notify_receive(const void *child, pid_t pid, struct notice *notice, const c
 
     const struct ucred *sender = (const void *)CMSG_DATA(header);
 
-    if (may_speak(box, pid, sender))
+    if (may_speak(&mailboxes[nth], pid, sender))
         *wrong = notice_parse(text, (size_t)length, notice);
     if (!*wrong)
         notice->from_helper = notice->alive && !vouches_for(pid, sender->pid);

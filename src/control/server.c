@@ -13,13 +13,12 @@
 #define REST ((millis)100)
 
 static struct client {
-    enum { FREE, READING, ASKED, WAITING } state;
+    enum { FREE, READING, WAITING } state;
     int fd;
     pid_t pid;
     millis came;
     size_t length;
     char text[REQUEST_MAX + 1];
-    struct request request;
 } clients[CLIENT_MAX];
 
 static struct socket_file listener;
@@ -50,8 +49,9 @@ static void dismiss(struct client *client, bool good, const char *text)
     client->state = FREE;
 }
 
-static void read_request(struct client *client)
+static void read_request(struct client *client, request_taker *take, void *context)
 {
+    struct request request = {0};
     ssize_t got = read(client->fd, client->text + client->length, REQUEST_MAX - client->length);
 
     if (got < 0 && errno == EAGAIN)
@@ -64,14 +64,17 @@ static void read_request(struct client *client)
     if (end || client->length == REQUEST_MAX) {
         client->length = end ? (size_t)(end - client->text) : REQUEST_MAX;
         client->text[client->length] = '\0';
-        wrong = request_parse(client->text, client->length, &client->request);
+        wrong = request_parse(client->text, client->length, &request);
     } else if (got > 0) {
         return;
     }
     loop_forget(client->fd);
-    client->state = ASKED;
+    client->state = WAITING;
+    request.from_inside = request.verb == VERB_STOP && peer_belongs_to(client->pid, getpid());
     if (wrong)
         dismiss(client, false, wrong);
+    else
+        take(context, (int)(client - clients), &request);
 }
 
 /* A free place, or else that of the client who has been silent longest. */
@@ -107,7 +110,6 @@ static bool admit(millis now)
 
     if (client && loop_watch(fd, READABLE, NULL, NULL)) {
         *client = (struct client){.state = READING, .fd = fd, .pid = peer.pid, .came = now};
-        read_request(client);
     } else {
         reply(fd, false, allowed ? "too many clients are connected" : OWNERS_ONLY);
         close(fd);
@@ -115,7 +117,7 @@ static bool admit(millis now)
     return true;
 }
 
-millis control_listen(millis now)
+millis control_listen(millis now, request_taker *take, void *context)
 {
     millis due = NEVER;
 
@@ -130,24 +132,13 @@ millis control_listen(millis now)
     }
     for (struct client *client = clients; client < clients + CLIENT_MAX; client++) {
         if (client->state == READING)
-            read_request(client);
+            read_request(client, take, context);
         if (client->state == READING && now >= client->came + REQUEST_TIME)
             dismiss(client, false, "no whole request came within 2s");
         if (client->state == READING)
             due = millis_min(due, client->came + REQUEST_TIME);
     }
     return due;
-}
-
-bool control_request(int client, struct request *request)
-{
-    if (clients[client].state != ASKED)
-        return false;
-    clients[client].state = WAITING;
-    *request = clients[client].request;
-    request->from_inside =
-        request->verb == VERB_STOP && peer_belongs_to(clients[client].pid, getpid());
-    return true;
 }
 
 void control_answer(int client, bool good, const char *text)

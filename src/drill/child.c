@@ -191,7 +191,7 @@ void child_start(struct child *child, char *const *argv, bool isolated, struct o
         close(errors_end);
     close(report[1]);
     if (read(report[0], &failure, sizeof failure) > 0)
-        fatal("cannot run %s: %s", argv[0], failure.cause);
+        fatal("cannot run %s: %s", argv[0], failure.cause.text);
     close(report[0]);
 }
 

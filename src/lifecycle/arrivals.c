@@ -19,10 +19,10 @@ static void forward(struct run *run, int signal)
     /* A group that it has joined may hold strangers. */
     bool to_group = run->config->forward_to == FORWARD_GROUP && process_group(pid) == pid;
 
-    act_forward(run, to_group ? -pid : pid, signal,
-                image_signal_may_stop(signal)
-                    ? report_first_few(&run->logged.forwards, SEVERITY_INFO)
-                    : SEVERITY_DEBUG);
+    act_signal(run, to_group ? -pid : pid, signal, NULL,
+               image_signal_may_stop(signal)
+                   ? report_first_few(&run->logged.forwards, SEVERITY_INFO)
+                   : SEVERITY_DEBUG);
     if (image_signal_may_stop(signal) || signal == SIGTERM) {
         run->suspect = signal;
         run->suspect_time = run->now;

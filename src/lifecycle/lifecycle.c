@@ -5,8 +5,6 @@
  *      |---------|--pre_stop--|----- drain -------|--------------|--post_stop--|
  *                        stop signal       the rest are told   SIGKILL        exit
  */
-#include "lifecycle/lifecycle.h"
-
 #include "lifecycle/children/children.h"
 #include "lifecycle/drain/drain.h"
 #include "lifecycle/parts.h"
@@ -165,16 +163,13 @@ static void settle(struct run *run)
 
 int lifecycle_run(const struct config *config)
 {
-    static struct problems problems;
     struct run run = {.config = config,
-                      .problems = &problems,
                       .phase = SIDECARS_UP,
                       .now = clock_now(),
                       .watchdog.interval = config->watchdog,
                       .stop = {.deadline = NEVER, .final_limit = NEVER, .drained = NEVER}};
     const struct loop_listener listener = {&run, arrival_of_signal, arrival_of_exit};
 
-    problems = (struct problems){0};
     children_create(&run);
     watch_begin(&run);
     loop_collect(&listener);
@@ -199,7 +194,7 @@ int lifecycle_run(const struct config *config)
 
     int status = outcome_report(&run, relay_finish());
 
-    requests_finish(&run, status);
+    requests_finish(&run);
     if (run.looks.came_with_children)
         descriptors_await_readers(millis_min(FLUSH_TIME, before(stop_exit_due(&run), clock_now())));
     return status;

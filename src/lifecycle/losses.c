@@ -46,9 +46,9 @@ void losses_look(struct run *run)
         struct member *member = snapshot->descendants[i];
         struct history *history = &member->history;
 
-        run->problems->main_had_workers |= member->owner == run->main &&
-                                           member->is.session != snapshot->pre_stop &&
-                                           speaks_for_main(member);
+        run->problems.main_had_workers |= member->owner == run->main &&
+                                          member->is.session != snapshot->pre_stop &&
+                                          speaks_for_main(member);
         history->helps_serve |=
             history->ends.serves && member->parent && member->parent->history.ends.serves;
         history->leads |= member->owner && member_leads(member);
@@ -184,8 +184,7 @@ static bool died_unprepared(const struct run *run, const struct member *member, 
 
 static void note_failure(struct run *run, int code)
 {
-    run->problems->first_failure =
-        run->problems->first_failure ? run->problems->first_failure : code;
+    run->problems.first_failure = run->problems.first_failure ? run->problems.first_failure : code;
 }
 
 /* Its users had gone. One that is no server and then fails may have had work of its own. */
@@ -280,7 +279,7 @@ static void judge(struct run *run, struct member *member, int seen_status)
         return;
     if ((history->in_flight && died) || (history->slow && abrupt) || history->at_risk)
         note_dropped(run, member, "ended");
-    run->problems->cut_between_jobs |=
+    run->problems.cut_between_jobs |=
         history->role == JOB && !history->round && !history->was_kept && !history->is_filter &&
         member->parent && !member_heeds(member->parent) && member->parent->history.role == LAUNCHER;
     judge_work(run, member, status);
@@ -333,11 +332,11 @@ static void judge_main(struct run *run, const struct member *seen, int status)
     if ((launched || kept_open) && (seen->history.by_lastcall || passed_on) &&
         main->drain.scope == SCOPE_AUTO && !is_crash(status) &&
         (!is_failure(run, main, code) || !member_has(seen, SHELL)))
-        run->problems->main_only_launched =
-            run->problems->first_failure ||
-            (run->problems->main_had_workers && !run->problems->cut_between_jobs);
+        run->problems.main_only_launched =
+            run->problems.first_failure ||
+            (run->problems.main_had_workers && !run->problems.cut_between_jobs);
     else if (main->start.state != START_FAILED && !is_crash(status) && !gave_way &&
-             !(launched && run->problems->first_failure) &&
+             !(launched && run->problems.first_failure) &&
              (by_itself ? code && !status_set_has(&run->config->success_codes, code)
                         : WIFEXITED(status) && is_failure(run, main, code)))
         outcome_note(run, "exit_failed", main->name, "the main process %s",

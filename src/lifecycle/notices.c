@@ -67,7 +67,7 @@ void notices_tend(struct run *run)
 
     for (struct child *child = run->main; child < run->probes; child++) {
         for (int i = 0; i < NOTICES_A_TURN && child->notifies &&
-                        notify_receive(child->program, child->pid, &notice, &wrong);
+                        notify_receive(child->mailbox, child->pid, &notice, &wrong);
              i++) {
             if (wrong)
                 ignore(run, child, wrong);

@@ -17,9 +17,8 @@ const char *outcome_name(const struct run *run)
 
 void outcome_note(struct run *run, const char *kind, const char *name, const char *format, ...)
 {
-    struct problems *problems = run->problems;
+    struct problems *problems = &run->problems;
     char text[sizeof *problems->names];
-    char words[400];
     va_list arguments;
 
     snprintf(text, sizeof text, name ? "%s:%s" : "%s", kind, name);
@@ -29,14 +28,14 @@ void outcome_note(struct run *run, const char *kind, const char *name, const cha
         if (strcmp(problems->names[i], text) == 0)
             return;
 
-    size_t used = problems->count ? strlen(problems->words) : 0;
+    size_t used = strlen(problems->words);
 
+    if (used && used + sizeof "; " < sizeof problems->words)
+        used = (size_t)(stpcpy(problems->words + used, "; ") - problems->words);
     memcpy(problems->names[problems->count++], text, sizeof text);
     va_start(arguments, format);
-    vsnprintf(words, sizeof words, format, arguments);
+    vsnprintf(problems->words + used, sizeof problems->words - used, format, arguments);
     va_end(arguments);
-    snprintf(problems->words + used, sizeof problems->words - used, "%s%s", used ? "; " : "",
-             words);
 }
 
 static bool required_hook_failed(const struct run *run)
@@ -53,9 +52,9 @@ static int exit_status(const struct run *run)
     const struct child *main = run->main;
     bool by_itself = run->stop.reason == REASON_MAIN_EXITED;
     bool succeeded = !main->lives || status_set_has(&run->config->success_codes, child_code(main));
-    int code = run->problems->main_only_launched ? run->problems->first_failure
-               : succeeded                       ? 0
-                                                 : child_code(main);
+    int code = run->problems.main_only_launched ? run->problems.first_failure
+               : succeeded                      ? 0
+                                                : child_code(main);
 
     if (main->start.state == START_FAILED)
         return main->start.failure.status;
@@ -76,12 +75,11 @@ static int exit_status(const struct run *run)
 
 int outcome_report(struct run *run, bool output_is_whole)
 {
-    const struct problems *problems = run->problems;
+    const struct problems *problems = &run->problems;
     const char *names[MOST_PROBLEMS + 1] = {0};
     int status = exit_status(run);
     millis patience =
         millis_max(0, millis_min(LOG_PATIENCE, before(stop_exit_due(run), clock_now())));
-    char message[sizeof problems->words + 64];
 
     hooks_note_failures(run);
     if (!output_is_whole) {
@@ -94,7 +92,8 @@ int outcome_report(struct run *run, bool output_is_whole)
                      "lastcall as PID 1)");
     for (int i = 0; i < problems->count; i++)
         names[i] = problems->names[i];
-    snprintf(message, sizeof message, "%s%s; exiting with %d", problems->count ? "not clean: " : "",
+    snprintf(run->problems.verdict, sizeof problems->verdict, "%s%s; exiting with %d",
+             problems->count ? "not clean: " : "",
              problems->count     ? problems->words
              : main_has_run(run) ? "the workload has ended"
                                  : "the main process was never started",
@@ -109,6 +108,6 @@ int outcome_report(struct run *run, bool output_is_whole)
                       TEXTS("problems", names),
                       NUMBER_IF(run->stop.margin != NEVER, "margin_ms",
                                 run->looks.killed == KILLED_AT_DEADLINE ? 0 : run->stop.margin)),
-               message, patience);
+               problems->verdict, patience);
     return status;
 }

@@ -12,7 +12,7 @@ void notices_tend(struct run *run);
 
 /* requests.c: the verbs of the control socket. The second answers those who wait at the exit. */
 void requests_tend(struct run *run);
-void requests_finish(const struct run *run, int status);
+void requests_finish(const struct run *run);
 
 /* status.c. The first says why the run is not healthy, or is NULL. Good until the next call. */
 const char *status_illness(const struct run *run);

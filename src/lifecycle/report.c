@@ -69,7 +69,7 @@ void report_start_failure(const struct run *run, const struct child *child)
 
     log_event(SEVERITY_ERROR, "start_failed", FIELDS(TEXT("command", command.text)),
               "cannot start the %s (%s): %s", report_title(child).text, command.text,
-              child->start.failure.cause);
+              child->start.failure.cause.text);
 }
 
 void report_program(enum severity severity, const struct child *child, const char *what,

@@ -5,7 +5,6 @@
 #include "lifecycle/stop.h"
 #include "system/process.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define FAREWELL_TIME ((millis)50)
@@ -196,7 +195,7 @@ static void command(struct run *run, int client, const struct request *request)
     waiting++;
 }
 
-static void take(struct run *run, int client, const struct request *request)
+static void take(void *run, int client, const struct request *request)
 {
     if (request->verb == VERB_STATUS)
         control_answer(client, true, status_report(run, request->json));
@@ -212,33 +211,23 @@ static void take(struct run *run, int client, const struct request *request)
 
 void requests_tend(struct run *run)
 {
-    struct request request;
-
-    if (!run->config->control)
-        return;
-    wake_by(run, control_listen(run->now));
-    for (int client = 0; client < CLIENT_MAX; client++) {
-        if (control_request(client, &request))
-            take(run, client, &request);
-        if (waiting && waiters[client].first && waiters[client].verb != VERB_STOP)
+    if (run->config->control)
+        wake_by(run, control_listen(run->now, take, run));
+    for (int client = 0; waiting && client < CLIENT_MAX; client++)
+        if (waiters[client].first && waiters[client].verb != VERB_STOP)
             settle(run, client);
-    }
 }
 
-void requests_finish(const struct run *run, int status)
+void requests_finish(const struct run *run)
 {
     millis last = millis_min(run->now + FAREWELL_TIME, stop_exit_due(run));
-    bool clean = run->problems->count == 0;
-    char cause[sizeof run->problems->words + 64];
-    char shown[sizeof cause];
+    bool clean = run->problems.count == 0;
+    char shown[sizeof run->problems.verdict];
 
-    if (!waiting)
-        return;
-    snprintf(cause, sizeof cause, "not clean: %s; exiting with %d", run->problems->words, status);
-    harmless_copy(shown, sizeof shown, cause);
+    harmless_copy(shown, sizeof shown, clean ? "" : run->problems.verdict);
     for (int client = 0; waiting && client < CLIENT_MAX; client++) {
         if (waiters[client].first && waiters[client].verb == VERB_STOP) {
-            control_farewell(client, clean, clean ? "" : shown, last - clock_now());
+            control_farewell(client, clean, shown, last - clock_now());
             waiters[client].first = NULL;
             waiting--;
         } else if (waiters[client].first) {

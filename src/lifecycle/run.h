@@ -122,7 +122,7 @@ enum { MOST_PROBLEMS = 40 };
 struct problems {
     int count;
     char names[MOST_PROBLEMS][64];
-    char words[1000];
+    char words[1000], verdict[1064]; /* of each; and of the last line, once that is logged */
     bool main_only_launched; /* so the status is that of the first worker that failed, or 0 */
     bool cut_between_jobs; /* but a script may have had more steps to run, so that is no success */
     bool main_had_workers;
@@ -142,7 +142,7 @@ struct run {
     struct watch watch;
     struct watchdog watchdog;
     struct looks looks;
-    struct problems *problems;
+    struct problems problems;
     struct {
         int signals, orphans, repeats, forwards, notices; /* in full, of those with a limit */
         bool fallback;
@@ -151,6 +151,9 @@ struct run {
     /* One array: the main process, the hooks by kind, the programs in their order, their probes. */
     struct child *main, *hooks, *programs, *probes, *end;
 };
+
+/* Runs the workload from its start to the last log line, and returns lastcall's exit status. */
+int lifecycle_run(const struct config *config);
 
 static inline void wake_by(struct run *run, millis time)
 {

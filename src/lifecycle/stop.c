@@ -65,8 +65,7 @@ void stop_request(struct run *run, enum reason reason, int signal)
     stop->name = reasons[reason].name;
     stop->status = reasons[reason].status;
     stop->signal = signal;
-    stop->began = run->now;
-    log_stop_began(run->now);
+    stop->began = log_style.stop_began = run->now;
     if (reasons[reason].words)
         log_event(SEVERITY_INFO, "shutdown_requested",
                   FIELDS(TEXT("reason", stop->name), SIGNAL(signal),

@@ -17,6 +17,16 @@ struct roll {
     const struct field *list[MOST_NAMED + 1];
 };
 
+static const char *handling_of(const struct process *process, int signal)
+{
+    if (process->state == UNSEEN || signal >= 32 || !tree_shows_handlers())
+        return "unknown";
+    return process->ignored & signal_bit(signal)   ? "ignored"
+           : process->blocked & signal_bit(signal) ? "blocked"
+           : process->caught & signal_bit(signal)  ? "caught"
+                                                   : "default";
+}
+
 static void enrol(struct roll *roll, const struct member *member)
 {
     const struct child *owner = member->owner;
@@ -31,7 +41,7 @@ static void enrol(struct roll *roll, const struct member *member)
         memcpy(roll->fields[nth],
                FIELDS(NUMBER("pid", member->is.pid), TEXT("name", member->is.name),
                       TEXT("state", roll->states[nth]),
-                      TEXT("handling", inspect_handling(member->is.pid, owner->drain.signal)),
+                      TEXT("handling", handling_of(&member->is, owner->drain.signal)),
                       TEXT("service", owner->program ? owner->name : NULL), TEXT("status", saying)),
                sizeof *roll->fields);
 }

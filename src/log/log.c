@@ -9,32 +9,10 @@
 enum { LONGEST_LABELS = 1200 };
 
 struct queue log_queue;
+struct log_style log_style = {.stop_began = NEVER};
 
-static enum severity least_severity;
-static enum log_style style;
-static log_witness *witness;
-static const char *labels_key;
 static char labels_text[LONGEST_LABELS];
 static struct json labels = {labels_text, sizeof labels_text, 0, false};
-static char instance[17];
-static millis stop_began = NEVER;
-
-void log_start(bool for_cloud_logging, enum log_style chosen_style, log_witness *chosen_witness)
-{
-    /* getrandom fails only early in a machine's boot, where the clock has to do. */
-    uint64_t id = (uint64_t)clock_wall();
-
-    (void)!getrandom(&id, sizeof id, GRND_NONBLOCK);
-    snprintf(instance, sizeof instance, "%016" PRIx64, id);
-    labels_key = for_cloud_logging ? "logging.googleapis.com/labels" : "labels";
-    style = chosen_style;
-    witness = chosen_witness;
-}
-
-void log_set_level(enum severity least)
-{
-    least_severity = least;
-}
 
 bool log_add_label(const char *name, const char *value)
 {
@@ -49,29 +27,30 @@ bool log_add_label(const char *name, const char *value)
 
 const char *log_instance(void)
 {
-    return instance;
-}
+    static char instance[17];
+    /* getrandom fails only early in a machine's boot, where the clock has to do. */
+    uint64_t id = (uint64_t)clock_wall();
 
-void log_stop_began(millis time)
-{
-    stop_began = time;
+    if (!*instance) {
+        (void)!getrandom(&id, sizeof id, GRND_NONBLOCK);
+        snprintf(instance, sizeof instance, "%016" PRIx64, id);
+    }
+    return instance;
 }
 
 bool log_wants(enum severity severity)
 {
-    return severity >= least_severity || (witness && severity > SEVERITY_DEBUG);
+    return severity >= log_style.least || (log_style.witness && severity > SEVERITY_DEBUG);
 }
 
 static struct phrase time_now(void)
 {
-    struct timespec now;
+    millis now = clock_wall();
     struct tm utc;
 
-    clock_gettime(CLOCK_REALTIME, &now);
-    gmtime_r(&now.tv_sec, &utc);
+    gmtime_r(&(time_t){now / SECOND}, &utc);
     return phrase_of("%04d-%02d-%02dT%02d:%02d:%02d.%03dZ", utc.tm_year + 1900, utc.tm_mon + 1,
-                     utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec,
-                     (int)(now.tv_nsec / 1000000));
+                     utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, (int)(now % SECOND));
 }
 
 void log_event(enum severity severity, const char *event, const struct field *fields,
@@ -86,19 +65,19 @@ void log_event(enum severity severity, const char *event, const struct field *fi
     phrase_write(message, sizeof message, format, arguments);
     va_end(arguments);
 
-    const struct field *origin =
-        FIELDS(TEXT("logger", "lastcall"), TEXT("instance", instance),
-               NUMBER_IF(stop_began != NEVER, "elapsed_ms", clock_now() - stop_began));
+    const struct field *origin = FIELDS(
+        TEXT("logger", "lastcall"), TEXT("instance", log_instance()),
+        NUMBER_IF(log_style.stop_began != NEVER, "elapsed_ms", clock_now() - log_style.stop_began));
     struct phrase time = time_now();
     struct record record = {severity, time.text, event, message, origin, fields};
 
-    if (witness)
-        witness(&record);
-    if (severity >= least_severity)
+    if (log_style.witness)
+        log_style.witness(&record);
+    if (severity >= log_style.least)
         queue_add(&log_queue, line,
-                  style == STYLE_JSON
-                      ? format_json(line, &record, labels_key, labels.text)
-                      : format_text(line, sizeof line, &record, style == STYLE_COLOUR));
+                  log_style.is_text
+                      ? format_text(line, sizeof line, &record, log_style.has_colour)
+                      : format_json(line, &record, log_style.labels_key, labels.text));
 }
 
 static void report_drops(int64_t count)
@@ -124,7 +103,7 @@ bool log_flush(millis patience)
 void log_finish(enum severity severity, const struct field *fields, const char *message,
                 millis patience)
 {
-    if (!queue_flush(&log_queue, patience / 2) && severity >= least_severity)
+    if (!queue_flush(&log_queue, patience / 2) && severity >= log_style.least)
         queue_drop_lines(&log_queue);
     if (log_queue.dropped_lines)
         report_drops(log_queue.dropped_lines);

@@ -9,23 +9,22 @@
 
 extern struct queue log_queue;
 
-enum log_style { STYLE_JSON, STYLE_TEXT, STYLE_COLOUR };
-
 /* A witness is shown every record above debug, whatever the level, before its line is queued. */
 typedef void log_witness(const struct record *record);
 
-/* Makes up this run's id. The witness may be NULL. */
-void log_start(bool for_cloud_logging, enum log_style chosen_style, log_witness *chosen_witness);
-
-void log_set_level(enum severity least);
+extern struct log_style {
+    enum severity least;
+    bool is_text, has_colour;
+    const char *labels_key;
+    log_witness *witness; /* or NULL */
+    millis stop_began;    /* from then on, lines carry elapsed_ms */
+} log_style;
 
 /* Returns false if the label would take the room of the events themselves. */
 bool log_add_label(const char *name, const char *value);
 
+/* This run's id. */
 const char *log_instance(void);
-
-/* From now on lines carry elapsed_ms. */
-void log_stop_began(millis time);
 
 bool log_wants(enum severity severity);
 

@@ -46,44 +46,20 @@ static void interrupt_every(int timer, long nanoseconds)
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
-static void interrupt(int signal)
-{
-    (void)signal;
-}
-
-/*
- * When musl installs its first handler it unblocks signal 34, and one that is pending is lost. So
- * it only prepares the action, whose first member in the kernel's layout is then replaced.
- */
-static void catch_sigpipe(struct sigaction *found)
-{
-    void (*action[8])(int signal);
-
-    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_DFL}, found);
-    syscall(SYS_rt_sigaction, SIGPIPE, NULL, action, sizeof(uint64_t));
-    action[0] = interrupt;
-    syscall(SYS_rt_sigaction, SIGPIPE, action, NULL, sizeof(uint64_t));
-}
-
 /*
  * The last resort. poll may find room that the workload then takes, so a timer interrupts the
  * write. It uses SIGPIPE, the one signal that a write is expected to raise anyway.
  */
 static ssize_t write_shared(const struct sink *sink, const char *bytes, size_t length)
 {
-    struct sigaction found;
-
     if (poll(&(struct pollfd){sink->fd, POLLOUT, 0}, 1, 0) == 0)
         return 0;
-
-    catch_sigpipe(&found);
     interrupt_every(sink->timer, LONGEST_WRITE_NS);
 
     ssize_t written = write(sink->fd, bytes, length);
     int error = errno;
 
     interrupt_every(sink->timer, 0);
-    sigaction(SIGPIPE, &found, NULL);
     errno = error;
     return written;
 }

@@ -30,19 +30,16 @@ static void make_room(size_t room)
 }
 
 /*
- * A main process that merely fails gets no message: with FallbackToLogsOnError, one would take the
- * place of its own last words.
+ * A main process that merely fails is no warning, and gets no message: with FallbackToLogsOnError,
+ * one would take the place of its own last words.
  */
-static bool ended_badly(const struct field *last)
+static bool ended_badly(const struct record *last)
 {
-    const char *reason = field_named(last, "reason")->text;
-    const char *const *problems = field_named(last, "problems")->texts;
-    bool by_itself = strcmp(reason, "main_exited") == 0;
+    const char *reason = field_named(last->fields, "reason")->text;
 
-    if (!field_named(last, "clean")->number)
-        return !by_itself || problems[1] || strcmp(problems[0], "exit_failed:main") != 0;
-    return field_named(last, "exit_code")->number != 0 && !by_itself &&
-           strcmp(reason, "signal") != 0 && strcmp(reason, "control") != 0;
+    return last->severity >= SEVERITY_WARNING ||
+           (field_named(last->fields, "exit_code")->number && strcmp(reason, "main_exited") != 0 &&
+            strcmp(reason, "signal") != 0 && strcmp(reason, "control") != 0);
 }
 
 /* Returns what went wrong, or NULL. What the file holds already is the workload's own message. */
@@ -70,7 +67,7 @@ static const char *write_message(const struct record *last)
 static void witness(const struct record *record)
 {
     if (strcmp(record->event, "shutdown_complete") == 0) {
-        const char *wrong = ended_badly(record->fields) ? write_message(record) : NULL;
+        const char *wrong = ended_badly(record) ? write_message(record) : NULL;
 
         if (wrong && file.chosen)
             log_event(SEVERITY_WARNING, "config_warning", NULL,

@@ -3,11 +3,9 @@
 #include "system/proc.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* cgroup v1 spells "no limit" as a number near 2^63. */
 #define NO_LIMIT ((int64_t)1 << 60)
@@ -39,12 +37,9 @@ static int64_t read_number(const char *place, const char *file, const char *key)
 
 static bool try_directory(const struct layout *candidate, const char *path)
 {
-    char file[sizeof directory + 32];
-
     snprintf(directory, sizeof directory, "%s%.*s", candidate->mount, (int)strcspn(path, "\n"),
              path);
-    snprintf(file, sizeof file, "%s/%s", directory, candidate->usage);
-    layout = access(file, R_OK) == 0 ? candidate : NULL;
+    layout = read_number(directory, candidate->usage, NULL) >= 0 ? candidate : NULL;
     return layout;
 }
 
@@ -100,16 +95,7 @@ int64_t memory_working_set(void)
 
 int64_t memory_oom_kills(void)
 {
-    static int events = -1;
-    char text[sizeof directory + 32];
-    uint64_t kills;
-
-    if (events < 0 && locate() && snprintf(text, sizeof text, "%s/%s", directory, layout->events))
-        events = open(text, O_RDONLY | O_CLOEXEC);
-    return kernel_reread(events, text, sizeof text) &&
-                   proc_parse_field(text, "oom_kill", 10, &kills)
-               ? (int64_t)kills
-               : -1;
+    return locate() ? read_number(directory, layout->events, "oom_kill") : -1;
 }
 
 bool cgroup_is_throttled(void)

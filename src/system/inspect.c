@@ -14,15 +14,6 @@
 
 enum { LARGEST_PIPE = 1024 * 1024, COST_OF_FDINFO = 4 };
 
-const char *inspect_handling(pid_t pid, int signal)
-{
-    char status[4096] = "";
-
-    if (tree_visible())
-        kernel_read(status, sizeof status, "/proc/%d/status", pid);
-    return proc_parse_handling(status, signal);
-}
-
 static uint64_t status_field(pid_t pid, const char *key, int base, uint64_t otherwise)
 {
     char status[4096];

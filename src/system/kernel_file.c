@@ -1,19 +1,12 @@
 #include "system/proc.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-bool kernel_reread(int fd, char *text, size_t size)
-{
-    ssize_t length = fd < 0 ? -1 : pread(fd, text, size - 1, 0);
-
-    text[length < 0 ? 0 : length] = '\0';
-    return length >= 0;
-}
 
 bool kernel_read(char *text, size_t size, const char *format, ...)
 {
@@ -25,11 +18,12 @@ bool kernel_read(char *text, size_t size, const char *format, ...)
     va_end(arguments);
 
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool read = kernel_reread(fd, text, size);
+    ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
 
+    text[length < 0 ? 0 : length] = '\0';
     if (fd >= 0)
         close(fd);
-    return read;
+    return length >= 0;
 }
 
 bool kernel_link(char *text, size_t size, const char *path)
@@ -40,18 +34,10 @@ bool kernel_link(char *text, size_t size, const char *path)
     return length > 0;
 }
 
-/* The kernel's record; opendir would allocate. */
-struct entry {
-    uint64_t inode;
-    int64_t offset;
-    unsigned short length;
-    unsigned char type;
-    char name[];
-};
-
+/* opendir would allocate. With large files, a dirent is laid out as the kernel writes it. */
 bool kernel_each_entry(const char *directory, number_visitor *visit, void *context)
 {
-    _Alignas(struct entry) char entries[2048];
+    _Alignas(struct dirent) char entries[2048];
     int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     bool more = true;
     long length;
@@ -60,11 +46,11 @@ bool kernel_each_entry(const char *directory, number_visitor *visit, void *conte
         return false;
     while (more && (length = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0) {
         for (long at = 0; more && at < length;) {
-            const struct entry *entry = (const void *)(entries + at);
+            const struct dirent *entry = (const void *)(entries + at);
 
-            if (isdigit((unsigned char)entry->name[0]))
-                more = visit(context, (int)strtol(entry->name, NULL, 10));
-            at += entry->length;
+            if (isdigit((unsigned char)entry->d_name[0]))
+                more = visit(context, (int)strtol(entry->d_name, NULL, 10));
+            at += entry->d_reclen;
         }
     }
     close(fd);

@@ -29,9 +29,6 @@ bool kernel_each_entry(const char *directory, number_visitor *visit, void *conte
 void kernel_each_piece(const char *path, char end, bool (*visit)(void *context, const char *piece),
                        void *context);
 
-/* Reads an open file from its start, as a string. */
-bool kernel_reread(int fd, char *text, size_t size);
-
 /* proc_parse.c, which makes no system call. */
 enum { PROCESS_NAME_MAX = 16, STATUS_UNKNOWN = -1 };
 
@@ -60,9 +57,6 @@ bool proc_parse_field(const char *text, const char *key, int base, uint64_t *val
 /* The number in a descriptor's link if that starts with the kind, such as "pipe:[". Else 0. */
 uint64_t proc_parse_inode(const char *link, const char *kind);
 
-/* From /proc/PID/status: "ignored", "blocked", "caught", "default" or "unknown". */
-const char *proc_parse_handling(const char *status, int signal);
-
 /*
  * tree.c. Whether /proc is there, is this PID namespace's, and can show whose orphans are
  * lastcall's. If not, the others of that file report failure.
@@ -84,9 +78,7 @@ pid_t tree_last_pid(void);
 /* On failure errno says why. */
 bool tree_read(pid_t pid, struct process *process);
 
-/* inspect.c. What the process does with a signal, in the words of proc_parse_handling. */
-const char *inspect_handling(pid_t pid, int signal);
-
+/* inspect.c. The signals that it has been sent, and has yet to take. */
 signal_set inspect_pending(pid_t pid);
 
 /* Its real "Uid" or "Gid", or -1. */

@@ -79,19 +79,3 @@ uint64_t proc_parse_inode(const char *link, const char *kind)
 {
     return strncmp(link, kind, strlen(kind)) == 0 ? strtoull(link + strlen(kind), NULL, 10) : 0;
 }
-
-const char *proc_parse_handling(const char *status, int signal)
-{
-    static const char *const masks[][2] = {
-        {"SigIgn", "ignored"}, {"SigBlk", "blocked"}, {"SigCgt", "caught"}};
-
-    for (size_t i = 0; i < sizeof masks / sizeof *masks; i++) {
-        signal_set mask;
-
-        if (!proc_parse_field(status, masks[i][0], 16, &mask))
-            return "unknown";
-        if (mask & signal_bit(signal))
-            return masks[i][1];
-    }
-    return "default";
-}

@@ -24,11 +24,6 @@ int process_signal(pid_t target, int signal)
     return kill(target, signal) == 0 ? 0 : errno;
 }
 
-int process_signal_first_thread(pid_t pid, int signal)
-{
-    return syscall(SYS_tgkill, pid, pid, signal) == 0 ? 0 : errno;
-}
-
 enum { LONGEST_WAIT_MS = 100 };
 
 /* One that is not stopped could not be let go again. */
@@ -55,10 +50,12 @@ static bool release_thread(void *unused, int thread)
 }
 
 /* SIGCONT does not wake a thread that a tracer holds. */
-int process_resume_first_thread(pid_t pid)
+int process_signal_first_thread(pid_t pid, int signal)
 {
     struct phrase threads = phrase_of("/proc/%d/task", pid);
 
+    if (signal != SIGCONT)
+        return syscall(SYS_tgkill, pid, pid, signal) == 0 ? 0 : errno;
     kernel_each_entry(threads.text, hold_thread, &pid);
 
     int error = process_signal(pid, SIGCONT);

@@ -11,10 +11,9 @@
  * lastcall's own group, and -1 unless lastcall is PID 1.
  */
 int process_signal(pid_t target, int signal);
-int process_signal_first_thread(pid_t pid, int signal);
 
-/* Resumes a stopped process so that its first thread takes the signals that are pending. */
-int process_resume_first_thread(pid_t pid);
+/* For a stopped process. Its first thread takes the signal, or with SIGCONT what is pending. */
+int process_signal_first_thread(pid_t pid, int signal);
 
 /* Stops it until it is sent SIGCONT. Returns 0 or an errno value. */
 int process_freeze(pid_t pid);

@@ -1,7 +1,7 @@
 #include "system/program.h"
 
 #include "common/exit_status.h"
-#include "common/phrase.h"
+#include "config/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,16 +24,6 @@ union head {
     char text[257];
     ElfW(Ehdr) elf;
 };
-
-void start_failure_set(struct start_failure *failure, int status, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    phrase_write(failure->cause, sizeof failure->cause, format, arguments);
-    va_end(arguments);
-    failure->status = status;
-}
 
 static bool is_runnable(const char *path)
 {
@@ -93,15 +83,14 @@ static void inspect_script(char *line, struct start_failure *failure)
     const char *argument = rest ? rest + strspn(rest, " \t") : "";
 
     if (crlf)
-        start_failure_set(failure, STATUS_CANNOT_RUN,
-                          "its #! line ends in CRLF: save the script with Unix line endings");
+        *failure = START_FAILURE(
+            STATUS_CANNOT_RUN, "its #! line ends in CRLF: save the script with Unix line endings");
     else if (!is_runnable(interpreter))
-        start_failure_set(failure, STATUS_CANNOT_RUN,
-                          "its interpreter %s is missing or cannot be run", interpreter);
+        *failure = START_FAILURE(STATUS_CANNOT_RUN,
+                                 "its interpreter %s is missing or cannot be run", interpreter);
     else if (strcmp(interpreter, "/usr/bin/env") == 0 && *argument && *argument != '-' &&
              !strpbrk(argument, " \t") && !find(argument, found))
-        start_failure_set(failure, STATUS_CANNOT_RUN, "its interpreter %s is not in PATH",
-                          argument);
+        *failure = START_FAILURE(STATUS_CANNOT_RUN, "its interpreter %s is not in PATH", argument);
 }
 
 static void inspect_binary(int fd, const ElfW(Ehdr) * elf, struct start_failure *failure)
@@ -116,10 +105,10 @@ static void inspect_binary(int fd, const ElfW(Ehdr) * elf, struct start_failure 
             (void)!pread(fd, loader, sizeof loader - 1, (off_t)segment.p_offset);
     if (elf->e_ident[EI_CLASS] == __ehdr_start.e_ident[EI_CLASS] &&
         elf->e_machine != __ehdr_start.e_machine)
-        start_failure_set(failure, STATUS_CANNOT_RUN, "it is not a program for this processor");
+        *failure = START_FAILURE(STATUS_CANNOT_RUN, "it is not a program for this processor");
     else if (*loader && !is_runnable(loader))
-        start_failure_set(
-            failure, STATUS_CANNOT_RUN,
+        *failure = START_FAILURE(
+            STATUS_CANNOT_RUN,
             "its loader %s is missing: it was built for another C library or processor", loader);
 }
 
@@ -134,47 +123,40 @@ static bool inspect_contents(const char *path, struct start_failure *failure)
     if (strncmp(head.text, "#!", 2) == 0)
         inspect_script(head.text + 2, failure);
     else if (strncmp(head.text, "\xef\xbb\xbf#!", 5) == 0)
-        start_failure_set(failure, STATUS_CANNOT_RUN,
-                          "there is a byte-order mark before its #! line");
+        *failure =
+            START_FAILURE(STATUS_CANNOT_RUN, "there is a byte-order mark before its #! line");
     else if (strncmp(head.text, ELFMAG, SELFMAG) == 0)
         inspect_binary(fd, &head.elf, failure);
     else
         is_text = (ssize_t)strlen(head.text) == length;
     if (is_text && !is_runnable(SHELL))
-        start_failure_set(failure, STATUS_CANNOT_RUN, "it has no #! line, and there is no " SHELL);
+        *failure = START_FAILURE(STATUS_CANNOT_RUN, "it has no #! line, and there is no " SHELL);
     close(fd);
     return is_text;
 }
 
-/*
- * execve says "no such file" of a missing interpreter too, so this looks for the real cause.
- * Returns whether there is none, and the file is one for the shell.
- */
-static bool inspect(const char *name, struct start_failure *failure)
+/* execve says "no such file" of a missing interpreter too, so this looks for the real cause. */
+bool program_check(const char *name, struct start_failure *failure)
 {
     char path[PATH_MAX];
     struct stat status;
     int error = !find(name, path) ? ENOENT : stat(path, &status) != 0 ? errno : 0;
 
-    failure->status = 0;
+    *failure = (struct start_failure){0};
     if (error == ENOENT || error == ENOTDIR)
-        start_failure_set(failure, STATUS_NOT_FOUND, "%s%s",
-                          strchr(name, '/') ? "there is no such file" : "it is not in PATH",
-                          hint_for_missing(name));
+        *failure = START_FAILURE(STATUS_NOT_FOUND, "%s%s",
+                                 strchr(name, '/') ? "there is no such file" : "it is not in PATH",
+                                 hint_for_missing(name));
     else if (error || !is_runnable(path))
-        start_failure_set(failure, STATUS_CANNOT_RUN, "%s",
-                          error ? strerror(error) : why_not_runnable(status.st_mode));
+        *failure = START_FAILURE(STATUS_CANNOT_RUN, "%s",
+                                 error ? strerror(error) : why_not_runnable(status.st_mode));
     return !failure->status && inspect_contents(path, failure) && !failure->status;
 }
 
 /* Like execvp, and so like tini, hand a text file with no #! line to the shell. */
 static void exec_as_script(char *path, char *const *argv)
 {
-    size_t count = 1;
-
-    while (argv[count])
-        count++;
-
+    size_t count = variables_count(argv);
     char *with_shell[count + 2];
 
     with_shell[0] = SHELL;
@@ -192,14 +174,8 @@ void program_exec(char *const *argv, struct start_failure *failure)
 
     int error = errno;
 
-    if (inspect(argv[0], failure) && error == ENOEXEC)
+    if (program_check(argv[0], failure) && error == ENOEXEC)
         exec_as_script(path, argv);
     if (!failure->status)
-        start_failure_set(failure, STATUS_CANNOT_RUN, "%s", strerror(error));
-}
-
-bool program_check(const char *name, struct start_failure *failure)
-{
-    inspect(name, failure);
-    return failure->status == 0;
+        *failure = START_FAILURE(STATUS_CANNOT_RUN, "%s", strerror(error));
 }

@@ -11,15 +11,24 @@
 
 static signal_set found_mask;
 static bool found_chld_ignored;
+static struct sigaction found_pipe;
 
 static void set_mask(signal_set mask, signal_set *previous)
 {
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, previous, sizeof mask);
 }
 
+static void interrupt(int signal)
+{
+    (void)signal;
+}
+
 void signals_block_all(void)
 {
     set_mask(EVERY_SIGNAL, &found_mask);
+    /* For log/sink.c. With its first handler, musl unblocks the signals that it reserves. */
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = interrupt}, &found_pipe);
+    set_mask(EVERY_SIGNAL, NULL);
     /* With SIGCHLD ignored the kernel would reap the children, and their statuses with them. */
     found_chld_ignored = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
 }
@@ -35,6 +44,7 @@ void signals_restore(signal_set reset)
     /* All zeroes is SIG_DFL in every architecture's layout of the kernel's sigaction. */
     static const uint64_t default_action[4];
 
+    sigaction(SIGPIPE, &found_pipe, NULL);
     if (found_chld_ignored)
         signal(SIGCHLD, SIG_IGN);
     for (int number = 1; number <= SIGNAL_MAX; number++)

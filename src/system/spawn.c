@@ -12,8 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool inherited_dropped;
-
 /* The sources of the environment. For each name, the first that has it wins. */
 enum { OWN, WATCHDOG, SOCKETS, CONFIGURED, HOME, INHERITED, OWN_FILE, SHARED_FILE, LAYER_COUNT };
 
@@ -82,9 +80,9 @@ static bool read_env_file(const struct setup *setup, bool may_be_missing, struct
         length < 0 ? strerror(errno) : env_file_parse(text, (size_t)length, environ, file, &line);
 
     if (wrong && line)
-        start_failure_set(failure, STATUS_CONFIG, "%s:%d: %s", setup->env_file_shown, line, wrong);
+        *failure = START_FAILURE(STATUS_CONFIG, "%s:%d: %s", setup->env_file_shown, line, wrong);
     else if (wrong)
-        start_failure_set(failure, STATUS_CONFIG, "%s: %s", setup->env_file_shown, wrong);
+        *failure = START_FAILURE(STATUS_CONFIG, "%s: %s", setup->env_file_shown, wrong);
     return !wrong;
 }
 
@@ -102,11 +100,11 @@ static bool move_in(const struct launch *launch, const struct account *account,
     if (setup->umask >= 0)
         umask((mode_t)setup->umask);
     if (account && error)
-        start_failure_set(failure, STATUS_CONFIG, "cannot switch to its user: %s",
-                          account->missing ? account->missing : strerror(error));
+        *failure = START_FAILURE(STATUS_CONFIG, "cannot switch to its user: %s",
+                                 account->missing ? account->missing : strerror(error));
     else if (setup->directory && chdir(setup->directory) != 0)
-        start_failure_set(failure, STATUS_CANNOT_RUN, "cannot enter its directory: %s",
-                          strerror(errno));
+        *failure =
+            START_FAILURE(STATUS_CANNOT_RUN, "cannot enter its directory: %s", strerror(errno));
     else
         return true;
     return false;
@@ -159,7 +157,7 @@ static void expand_and_exec(const struct launch *launch, struct start_failure *f
     const char *wrong = launch->command ? command_expand(launch->command, environ, &words) : NULL;
 
     if (wrong)
-        start_failure_set(failure, STATUS_CANNOT_RUN, "%s", wrong);
+        *failure = START_FAILURE(STATUS_CANNOT_RUN, "%s", wrong);
     else
         program_exec(launch->command ? words.argv : launch->argv, failure);
 }
@@ -183,8 +181,7 @@ static int run_child(const struct launch *launch, int report)
         signals_restore(launch->reset);
     } else {
         setsid();
-        if (!inherited_dropped)
-            descriptors_drop_inherited();
+        descriptors_drop_inherited();
         signals_restore(EVERY_SIGNAL);
     }
     spawn_set_up(launch, &failure, expand_and_exec);
@@ -211,8 +208,8 @@ pid_t spawn(const struct launch *launch, struct start *start)
     if (pid < 0) {
         close(ends[0]);
         *start = (struct start){START_FAILED, .transient = error == EAGAIN};
-        start_failure_set(&start->failure, STATUS_CANNOT_RUN, "cannot create a process: %s",
-                          strerror(error));
+        start->failure =
+            START_FAILURE(STATUS_CANNOT_RUN, "cannot create a process: %s", strerror(error));
         return 0;
     }
     *start = (struct start){START_PENDING, ends[0]};
@@ -221,7 +218,6 @@ pid_t spawn(const struct launch *launch, struct start *start)
         /* The group must exist from now on, whichever of the two runs first. */
         setpgid(pid, pid);
         descriptors_drop_inherited();
-        inherited_dropped = true;
     }
     return pid;
 }

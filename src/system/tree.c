@@ -3,7 +3,6 @@
 #include "system/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -52,12 +51,9 @@ void tree_each_child(number_visitor *visit, void *context)
 
 pid_t tree_last_pid(void)
 {
-    static int file = -1;
     char text[16];
 
-    if (file < 0)
-        file = open("/proc/sys/kernel/ns_last_pid", O_RDONLY | O_CLOEXEC);
-    kernel_reread(file, text, sizeof text);
+    kernel_read(text, sizeof text, "/proc/sys/kernel/ns_last_pid");
     return (pid_t)strtol(text, NULL, 10);
 }
 

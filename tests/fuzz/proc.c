@@ -2,26 +2,19 @@
 #include "fuzz.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 
-/* The first mask that has the signal decides, whatever else is in the file. */
+/* A field is read right, whatever else is in the file. */
 static void fuzz_status(const char *text, size_t size)
 {
-    uint64_t masks[3] = {0}, term = 1 << (SIGTERM - 1);
+    uint64_t mask = 0, found;
     char status[256];
 
-    if (strcmp(proc_parse_handling(text, SIGTERM), "unknown") != 0)
-        REQUIRE(strstr(text, "SigIgn"));
-    memcpy(masks, text, size < sizeof masks ? size : sizeof masks);
-    snprintf(status, sizeof status,
-             "Name:\tSigCgt: 0\nSigBlk:\t%016" PRIx64 "\nSigIgn:\t%016" PRIx64
-             "\nSigCgt:\t%016" PRIx64 "\n%s",
-             masks[0], masks[1], masks[2], text);
-    REQUIRE(strcmp(proc_parse_handling(status, SIGTERM), masks[1] & term   ? "ignored"
-                                                         : masks[0] & term ? "blocked"
-                                                         : masks[2] & term ? "caught"
-                                                                           : "default") == 0);
+    if (proc_parse_field(text, "ShdPnd", 16, &found))
+        REQUIRE(strstr(text, "ShdPnd"));
+    memcpy(&mask, text, size < sizeof mask ? size : sizeof mask);
+    snprintf(status, sizeof status, "Name:\tShdPnd: 0\nShdPnd:\t%016" PRIx64 "\n%s", mask, text);
+    REQUIRE(proc_parse_field(status, "ShdPnd", 16, &found) && found == mask);
 }
 
 static void fuzz(char *text, size_t size)

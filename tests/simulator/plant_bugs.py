@@ -73,7 +73,7 @@ BUGS = {
         "loss of requests is not reported",
     ),
     "a launcher's 143 is the result": (
-        "losses.c", "run->problems->main_had_workers && !run", "false && !run",
+        "losses.c", "run->problems.main_had_workers && !run", "false && !run",
         "exit status.* is wrong",
     ),
     "a filter is told with its last line unread": (

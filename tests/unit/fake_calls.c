@@ -101,11 +101,6 @@ int process_signal_first_thread(pid_t pid, int signal)
     return process_signal(pid, signal);
 }
 
-int process_resume_first_thread(pid_t pid)
-{
-    return process_signal(pid, SIGCONT);
-}
-
 int process_freeze(pid_t pid)
 {
     return process_signal(pid, SIGSTOP);

@@ -31,26 +31,25 @@ void fake_request(millis time, const char *words)
     agenda_add((struct plan){time, client_comes, .description = words});
 }
 
-millis control_listen(millis now)
+millis control_listen(millis now, request_taker *take, void *context)
 {
     (void)now;
+    for (int client = 0; client < client_count; client++) {
+        char *text = clients[client].text;
+        struct request request;
+
+        if (!clients[client].unread)
+            continue;
+        clients[client].unread = false;
+        journal_add((struct entry){ASKED, NULL, client, journal_keep(text, strlen(text))});
+
+        const char *wrong = request_parse(text, strlen(text), &request);
+
+        if (wrong)
+            fake_fault("%s", wrong);
+        take(context, client, &request);
+    }
     return NEVER;
-}
-
-bool control_request(int client, struct request *request)
-{
-    char *text = clients[client].text;
-
-    if (client >= client_count || !clients[client].unread)
-        return false;
-    clients[client].unread = false;
-    journal_add((struct entry){ASKED, NULL, client, journal_keep(text, strlen(text))});
-
-    const char *wrong = request_parse(text, strlen(text), request);
-
-    if (wrong)
-        fake_fault("%s", wrong);
-    return true;
 }
 
 void control_answer(int client, bool good, const char *text)
@@ -65,17 +64,17 @@ void control_farewell(int client, bool good, const char *text, millis patience)
     control_answer(client, good, text);
 }
 
-const char *notify_path(const void *child)
+const char *notify_path(int nth)
 {
-    (void)child;
+    (void)nth;
     return "/run/lastcall/lastcall.notify.0";
 }
 
-bool notify_receive(const void *child, pid_t pid, struct notice *notice, const char **wrong)
+bool notify_receive(int nth, pid_t pid, struct notice *notice, const char **wrong)
 {
     struct fake_process *process = world_find(pid);
 
-    (void)child;
+    (void)nth;
     if (!process || !(process->says_ready || process->says_alive))
         return false;
     *notice = (struct notice){process->says_ready, process->says_alive};

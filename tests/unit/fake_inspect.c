@@ -9,17 +9,6 @@
 /* Ids of pipes are kept apart from the inodes of sockets, and descriptors from lastcall's own. */
 enum { FIRST_PIPE = 1 << 30, FIRST_FOLLOWER = 1000 };
 
-const char *inspect_handling(pid_t pid, int signal)
-{
-    const struct fake_process *process = shown(pid);
-
-    if (!process)
-        return "unknown";
-    if (process->is.ignored & signal_bit(signal))
-        return "ignored";
-    return process->is.caught & signal_bit(signal) ? "caught" : "default";
-}
-
 signal_set inspect_pending(pid_t pid)
 {
     const struct fake_process *process = shown(pid);

@@ -2,7 +2,7 @@
 #include "../support/loading.h"
 #include "common/millis.h"
 #include "fake_world.h"
-#include "lifecycle/lifecycle.h"
+#include "lifecycle/run.h"
 #include "log/log.h"
 #include "system/inherited.h"
 #include "system/loop.h"
@@ -228,10 +228,8 @@ int fake_run(const char *ini)
     for (const struct problem *problem = config.problems; problem; problem = problem->next)
         if (problem->kind != PROBLEM_WARNING)
             fake_fault("%s", problem->text);
-    if (!*log_instance())
-        log_start(false, STYLE_JSON, NULL);
-    log_set_level(config.log_level == LEVEL_DEBUG ? SEVERITY_DEBUG : SEVERITY_INFO);
-    log_stop_began(NEVER);
+    log_style = (struct log_style){config.log_level == LEVEL_DEBUG ? SEVERITY_DEBUG : SEVERITY_INFO,
+                                   .labels_key = "labels", .stop_began = NEVER};
     start_lastcall();
     return lifecycle_run(&config);
 }

@@ -39,7 +39,7 @@ TEST(a_path_a_version_or_a_title_does_not_hide_a_name)
     assert_int_equal(signal_of(called("/usr/sbin/apache2")), SIGWINCH);
     assert_int_equal(signal_of(called("resque-2.6.0: Waiting for mail")), SIGQUIT);
     assert_int_equal(signal_of(called("/usr/sbin/squid|-N")), SIGINT);
-    assert_int_equal(called("/usr/bin/python3.11").traits, INTERPRETER);
+    assert_int_equal(called("/usr/bin/python3.11").traits, INTERPRETER | ONE_HEARS);
     assert_int_equal(called("beam.smp").traits, INTERPRETER);
     assert_int_equal(called("-bash").traits, SHELL);
     assert_int_equal(called("/bin/busybox|sh|run").traits, SHELL);
@@ -61,7 +61,8 @@ TEST(a_name_that_only_begins_alike_is_another_program)
         assert_int_equal(called(names[i]).traits, 0);
         assert_null(called(names[i]).program);
     }
-    assert_int_equal(nature_of("", "find.py", "python3|./find.py", UINT32_MAX).traits, INTERPRETER);
+    assert_int_equal(nature_of("", "find.py", "python3|./find.py", UINT32_MAX).traits,
+                     INTERPRETER | ONE_HEARS);
 }
 
 TEST(a_namesake_without_the_handler_gets_no_signal_of_its_own)

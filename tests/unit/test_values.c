@@ -147,17 +147,13 @@ TEST(a_process_cannot_forge_its_stat_line)
     assert_false(proc_parse_stat("42 (cut) S 7 8", &process));
 }
 
-TEST(how_a_signal_is_handled)
+TEST(a_field_is_found_only_at_the_start_of_a_line)
 {
-    const char *status =
-        "Name:\tSigIgn: "
-        "ffff\nSigBlk:\t0000000000000002\nSigIgn:\t0000000000000001\nSigCgt:\t8000000000004002\n";
+    const char *status = "Name:\tShdPnd: ffff\nShdPnd:\t8000000000004002\n";
+    uint64_t value;
 
-    assert_string_equal(proc_parse_handling(status, SIGHUP), "ignored");
-    assert_string_equal(proc_parse_handling(status, SIGINT), "blocked");
-    assert_string_equal(proc_parse_handling(status, SIGNAL_MAX), "caught");
-    assert_string_equal(proc_parse_handling(status, SIGQUIT), "default");
-    assert_string_equal(proc_parse_handling("Name:\tunder gVisor\n", SIGTERM), "unknown");
+    assert_true(proc_parse_field(status, "ShdPnd", 16, &value) && value == 0x8000000000004002);
+    assert_false(proc_parse_field(status, "Shd", 16, &value));
 }
 
 RUN_TESTS(cmocka_unit_test(durations),
@@ -165,4 +161,4 @@ RUN_TESTS(cmocka_unit_test(durations),
           cmocka_unit_test(sequences), cmocka_unit_test(rewrites), cmocka_unit_test(memory_sizes),
           cmocka_unit_test(booleans_and_names),
           cmocka_unit_test(a_process_cannot_forge_its_stat_line),
-          cmocka_unit_test(how_a_signal_is_handled))
+          cmocka_unit_test(a_field_is_found_only_at_the_start_of_a_line))

@@ -114,6 +114,7 @@ struct child {
     millis unready_since; /* of a program: its start, or a failed try; NEVER while it is ready */
     bool was_ready;       /* ever. A step that runs once is ready when it has succeeded */
     bool notifies;        /* it has a socket for sd_notify */
+    int mailbox;          /* the number of that */
     bool said_ready;      /* by sd_notify, in this life */
     char saying[160];     /* its STATUS, likewise */
     struct task task;

@@ -16,7 +16,7 @@ static void name_variables(const struct run *run, const struct child *child, str
     if (child->program && child->program->index >= 0)
         *own++ = phrase_of("LASTCALL_INDEX=%d", child->program->index);
     if (child->notifies)
-        *own++ = phrase_of("NOTIFY_SOCKET=%s", notify_path(child->program));
+        *own++ = phrase_of("NOTIFY_SOCKET=%s", notify_path(child->mailbox));
     if (child == run->main && run->config->watchdog != NEVER)
         *own++ = phrase_of("WATCHDOG_USEC=%" PRId64 "000", run->config->watchdog);
     if (!child->hook)

@@ -36,6 +36,7 @@ void children_create(struct run *run)
 
         child->program = &programs[i];
         child->notifies = programs[i].notify;
+        child->mailbox = i + 1;
         child->task.every = programs[i].every;
     }
     run->probes = run->end;

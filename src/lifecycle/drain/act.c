@@ -34,15 +34,13 @@ static int signal_member(const struct member *member, pid_t target, int signal)
 
     if (signal == SIGSTOP)
         return process_freeze(target);
-    if (may_miss_it && signal != SIGCONT)
-        return process_signal_first_thread(target, signal);
-    return may_miss_it && member->signalled ? process_resume_first_thread(target)
-                                            : process_signal(target, signal);
+    return may_miss_it && (signal != SIGCONT || member->signalled)
+               ? process_signal_first_thread(target, signal)
+               : process_signal(target, signal);
 }
 
-/* The target is as for kill, and one that is gone is not logged. With no member it is forwarded. */
-static int send_signal(struct run *run, pid_t target, int signal, const struct member *member,
-                       enum severity severity)
+int act_signal(struct run *run, pid_t target, int signal, const struct member *member,
+               enum severity severity)
 {
     int error = member ? signal_member(member, target, signal) : process_signal(target, signal);
     enum why why = member ? member->verdict.why : WHY_NONE;
@@ -59,8 +57,6 @@ static int send_signal(struct run *run, pid_t target, int signal, const struct m
         return error;
     if (stop_requested(run) && severity != SEVERITY_DEBUG)
         severity = report_first_few(&run->logged.signals, severity);
-    if (!log_wants(severity))
-        return error;
 
     struct phrase whom = phrase_of(target == EVERYONE ? "every process"
                                    : name             ? "%s %d (%s)"
@@ -75,11 +71,6 @@ static int send_signal(struct run *run, pid_t target, int signal, const struct m
               "%s %s to %s%s%s", error ? "could not send" : event + strlen("signal_"),
               signal_name(signal).text, whom.text, words ? ": " : "", words ? words : "");
     return error;
-}
-
-void act_forward(struct run *run, pid_t target, int signal, enum severity severity)
-{
-    send_signal(run, target, signal, NULL, severity);
 }
 
 static void record_told(const struct run *run, struct member *member, int signal)
@@ -117,7 +108,7 @@ static void tell(struct run *run, struct member *member)
     if (target >= -1 || group->round != round) {
         if (target < -1)
             group->round = round, group->told_look = snapshot->look, group->told_at = snapshot->now;
-        member->history.by_lastcall = !send_signal(run, target, signal, member, SEVERITY_INFO);
+        member->history.by_lastcall = !act_signal(run, target, signal, member, SEVERITY_INFO);
     } else {
         member->history.by_lastcall = process_signal(member->is.pid, 0) != EPERM;
     }
@@ -145,7 +136,7 @@ static void wake(struct run *run, struct member *member)
     if (member->is.state == UNSEEN)
         process_signal(group ? -member->is.group : member->is.pid, SIGCONT);
     else
-        send_signal(run, member->is.pid, SIGCONT, member, SEVERITY_INFO);
+        act_signal(run, member->is.pid, SIGCONT, member, SEVERITY_INFO);
 }
 
 /* A keeper that signals one of its processes, or outlasts the pause, may tell others unseen. */
@@ -153,7 +144,7 @@ static void stop_or_resume(struct run *run, struct member *member)
 {
     struct history *history = &member->history;
     struct verdict verdict = member->verdict;
-    bool refused = send_signal(run, member->is.pid, verdict.signal, member, SEVERITY_DEBUG);
+    bool refused = act_signal(run, member->is.pid, verdict.signal, member, SEVERITY_DEBUG);
 
     if (history->stopped == PAUSED && member->keeper)
         member->keeper->history.may_have_told = true;
@@ -176,7 +167,7 @@ static void kill_member(struct run *run, struct member *member)
     if (member->history.killed)
         process_signal(member->is.pid, SIGKILL);
     else
-        send_signal(run, member->is.pid, SIGKILL, member, news ? SEVERITY_INFO : SEVERITY_DEBUG);
+        act_signal(run, member->is.pid, SIGKILL, member, news ? SEVERITY_INFO : SEVERITY_DEBUG);
     member->history.killed = true;
     member->owner->drain.cut_short |= member->verdict.why == WHY_TIMEOUT;
     /* A group dies all at once, so nothing in it can outrun the kill by forking. */

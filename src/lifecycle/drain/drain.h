@@ -73,8 +73,9 @@ bool act_on_stack(struct run *run);
 /* Resumes a process that lastcall has stopped, if it has. */
 void act_release(struct member *member);
 
-/* The target is a pid, or a group's id negated. */
-void act_forward(struct run *run, pid_t target, int signal, enum severity severity);
+/* As process_signal, and logs it unless the target is gone. With no member it is forwarded. */
+int act_signal(struct run *run, pid_t target, int signal, const struct member *member,
+               enum severity severity);
 
 extern const char *const role_names[];
 

@@ -35,11 +35,9 @@ static void take_descriptor(void *holder, const struct descriptor *descriptor)
     }
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): it is the name of a variable */
 #define EACH_END(each, wanted)                                                                     \
-    for (struct end *each = chains[(wanted) % CHAINS]; each; each = each->next)                    \
-        if (each->is.id == (wanted))
-/* NOLINTEND(bugprone-macro-parentheses) */
+    for (struct end * (each) = chains[(wanted) % CHAINS]; (each); (each) = (each)->next)           \
+        if ((each)->is.id == (wanted))
 
 static bool holds(const struct member *member, uint64_t id, enum descriptor_kind kind)
 {

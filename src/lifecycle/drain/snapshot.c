@@ -23,8 +23,7 @@ static struct group *find_group(const struct snapshot *snapshot, pid_t id)
     return bsearch(&id, snapshot->groups, snapshot->group_count, sizeof(struct group), compare_ids);
 }
 
-/* Makes a place in the order of the numbers. Since /proc lists them so, it is nearly always last.
- */
+/* Makes a place in the order of the numbers. As /proc lists them so, it is nearly always last. */
 static void *insert(void *items, size_t *count, size_t size, pid_t id)
 {
     char *end = (char *)items + (*count)++ * size, *at = end;
