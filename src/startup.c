@@ -141,8 +141,9 @@ void startup_open_log(struct config *config)
     log_style.is_text = at_terminal || config->log_format == FORMAT_TEXT;
     log_style.has_colour = at_terminal && !variable_value(environ, "NO_COLOR");
     log_style.labels_key = config->platform->cloud_run ? "logging.googleapis.com/labels" : "labels";
-    log_style.witness = termination_prepare(
-        config->log_termination_file, log_origin(config, "termination_file")->text, follows_links);
+    log_style.witness = config->log_termination_file ? termination_witness : NULL;
+    termination_file = (struct termination_file){
+        config->log_termination_file, log_origin(config, "termination_file")->text, follows_links};
     if (config->log_output != OUTPUT_INHERIT)
         relay_start(config->log_output == OUTPUT_PREFIX);
     add_labels(config);

@@ -51,7 +51,7 @@ enum section_kind {
     SECTION_SERVICE,
 };
 
-extern const char *const scope_names[], *const section_names[], *const *const hook_names;
+extern const char *const scope_names[], *const section_names[];
 
 /* Weakest first. */
 enum source { FROM_DEFAULT, FROM_FILE, FROM_ENVIRONMENT, FROM_FLAG };
@@ -104,7 +104,6 @@ struct hook_config {
 struct program_config {
     struct setup setup;
     char name[48];
-    const char *service_name; /* without the number of the copy */
     bool is_service;
     int index; /* of a copy, from 0; -1 when count is not given */
     int count; /* of the copies; 0 when it is not given */

@@ -108,8 +108,7 @@ static void make_copy(struct config *config, struct section *section, int index,
     variables_copy(environment, inherited);
     if (index >= 0)
         variables_put(environment, variables_count(inherited) + 1, number.text);
-    *program = (struct program_config){.service_name = section->name,
-                                       .section = section,
+    *program = (struct program_config){.section = section,
                                        .is_service = is_service,
                                        .index = index,
                                        .scope = follows_main ? config->scope : SCOPE_GROUP,

@@ -9,7 +9,6 @@ const char *const scope_names[] = {"group", "cascade", "main", "auto", "none", N
 const char *const section_names[] = {"main",       "pre_start", "pre_stop", "post_stop",
                                      "checkpoint", "heartbeat", "log",      "sidecar",
                                      "service",    NULL};
-const char *const *const hook_names = section_names + SECTION_HOOKS;
 static const char *const receivers[] = {"main", "group", NULL};
 static const char *const exit_actions[] = {"restart", "stop", "ignore", NULL};
 static const char *const formats[] = {"json", "text", "auto", NULL};

@@ -178,7 +178,7 @@ static bool died_unprepared(const struct run *run, const struct member *member, 
 
     if (history->signal == signal ? !history->had_handler : !member_catches(member, signal))
         return true;
-    return history->may_hear_twice || run->looks.handlers_hidden ||
+    return history->may_hear_twice || run->looks.latest->handlers_hidden ||
            (hollow && (!history->round || run->now < history->told_at + ABRUPTLY));
 }
 
@@ -290,7 +290,7 @@ void losses_note_gone(struct run *run, struct member *old, struct member *zombie
     bool is_wanted = zombie && old->history.role && !old->history.judged;
 
     /* gVisor shows 0 for any zombie, but lastcall may yet reap it. */
-    if (is_wanted && run->looks.handlers_hidden)
+    if (is_wanted && run->looks.latest->handlers_hidden)
         return;
     judge(run, old, is_wanted ? inspect_zombie(old->is.pid) : STATUS_UNKNOWN);
     if (zombie)

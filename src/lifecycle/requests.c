@@ -163,7 +163,7 @@ static struct waiter find_named(const struct run *run, const struct request *req
     for (struct child *child = run->programs; child < run->probes; child++) {
         if (strcmp(child->name, request->name) == 0)
             return (struct waiter){request->verb, child, 1};
-        if (strcmp(child->program->service_name, request->name) == 0 && !named.count++)
+        if (strcmp(child->program->section->name, request->name) == 0 && !named.count++)
             named.first = child;
     }
     return named;

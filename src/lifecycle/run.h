@@ -106,7 +106,7 @@ struct looks {
     } first_sights[REMEMBERED_SOCKETS]; /* of the connections that were busy when that began */
     uint64_t workers_told[REMEMBERED_WORKERS]; /* hashes of their arguments */
     int followed;                              /* processes whose status is kept by a descriptor */
-    bool came_with_children, handlers_hidden;
+    bool came_with_children;
     pid_t remnants[MOST_REMNANTS]; /* groups that outlived the child that led them */
     int remnant_count;
     int fewest;           /* of the workload's processes in this drain, and since when */

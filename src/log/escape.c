@@ -45,8 +45,7 @@ static int encode(const char **text, char out[7])
         return sprintf(out, "\\%c", *at == '\n' ? 'n' : *at);
     if (utf8_is_control(at))
         return sprintf(out, "\\u%04x", at[length - 1]);
-    for (int i = 0; i < length; i++)
-        out[i] = (char)at[i];
+    memcpy(out, at, (size_t)length);
     return length;
 }
 

@@ -49,5 +49,11 @@ int outlet_try(const char *file, bool follow_links);
 /* open(2), for a file of the log's: it does not block, and follows no link unless it may. */
 int outlet_open_path(const char *file, bool follow_links, int flags);
 
-/* termination.c. NULL for no path. Only a file that the user chose is created, or complained of. */
-log_witness *termination_prepare(const char *path, bool chosen, bool follow_links);
+/* termination.c */
+extern struct termination_file {
+    const char *path;
+    bool chosen; /* by the user. Only then is it created, or complained of */
+    bool follow_links;
+} termination_file;
+
+log_witness termination_witness;

@@ -11,10 +11,7 @@
 /* Kubernetes keeps 4096 bytes, and fewer in a pod of many containers, so the last line is first. */
 enum { LONGEST_FILE = 4096, LONGEST_NOTE = 1500 };
 
-static struct {
-    const char *path;
-    bool chosen, follow_links;
-} file;
+struct termination_file termination_file;
 static char notes[LONGEST_FILE];
 static size_t notes_length;
 
@@ -47,8 +44,8 @@ static const char *write_message(const struct record *last)
 {
     char verdict[LONGEST_FILE];
     size_t length = format_text(verdict, sizeof verdict, last, false);
-    int fd = outlet_open_path(file.path, file.follow_links,
-                              O_WRONLY | O_APPEND | (file.chosen ? O_CREAT : 0));
+    int fd = outlet_open_path(termination_file.path, termination_file.follow_links,
+                              O_WRONLY | O_APPEND | (termination_file.chosen ? O_CREAT : 0));
     const char *wrong = NULL;
     struct stat status;
 
@@ -64,12 +61,12 @@ static const char *write_message(const struct record *last)
     return wrong;
 }
 
-static void witness(const struct record *record)
+void termination_witness(const struct record *record)
 {
     if (strcmp(record->event, "shutdown_complete") == 0) {
         const char *wrong = ended_badly(record) ? write_message(record) : NULL;
 
-        if (wrong && file.chosen)
+        if (wrong && termination_file.chosen)
             log_event(SEVERITY_WARNING, "config_warning", NULL,
                       "cannot write the termination_file: %s", wrong);
     } else if (record->severity >= SEVERITY_WARNING ||
@@ -81,12 +78,4 @@ static void witness(const struct record *record)
         memcpy(notes + notes_length, note, length);
         notes_length += length;
     }
-}
-
-log_witness *termination_prepare(const char *path, bool chosen, bool follow_links)
-{
-    file.path = path;
-    file.chosen = chosen;
-    file.follow_links = follow_links;
-    return path ? witness : NULL;
 }

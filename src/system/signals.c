@@ -10,8 +10,7 @@
 #include <unistd.h>
 
 static signal_set found_mask;
-static bool found_chld_ignored;
-static struct sigaction found_pipe;
+static struct sigaction found_pipe, found_child;
 
 static void set_mask(signal_set mask, signal_set *previous)
 {
@@ -30,7 +29,7 @@ void signals_block_all(void)
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = interrupt}, &found_pipe);
     set_mask(EVERY_SIGNAL, NULL);
     /* With SIGCHLD ignored the kernel would reap the children, and their statuses with them. */
-    found_chld_ignored = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &found_child);
 }
 
 int signals_open(void)
@@ -45,8 +44,7 @@ void signals_restore(signal_set reset)
     static const uint64_t default_action[4];
 
     sigaction(SIGPIPE, &found_pipe, NULL);
-    if (found_chld_ignored)
-        signal(SIGCHLD, SIG_IGN);
+    sigaction(SIGCHLD, &found_child, NULL);
     for (int number = 1; number <= SIGNAL_MAX; number++)
         if (reset & signal_bit(number))
             syscall(SYS_rt_sigaction, number, default_action, NULL, sizeof reset);

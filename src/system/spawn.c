@@ -12,9 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The sources of the environment. For each name, the first that has it wins. */
-enum { OWN, WATCHDOG, SOCKETS, CONFIGURED, HOME, INHERITED, OWN_FILE, SHARED_FILE, LAYER_COUNT };
-
 static bool is_named(const char *entry, const char *name_and_sign)
 {
     return strncmp(entry, name_and_sign, strlen(name_and_sign)) == 0;
@@ -47,21 +44,18 @@ static bool is_stale(const struct launch *launch, const char *entry)
            (is_named(entry, "LISTEN_PIDFDID=") && inherits_sockets(launch));
 }
 
-static void merge(const struct launch *launch, char *const *const *layers, char **environment)
+/* Adds those whose names are still free. With a launch, leaves out what is stale for it. */
+static void add_variables(char **environment, char *const *entries, const struct launch *launch)
 {
-    char **end = environment;
+    char **stronger_end = environment + variables_count(environment), **end = stronger_end;
 
-    for (int layer = 0; layer < LAYER_COUNT; layer++) {
-        char **stronger_end = end;
+    for (; entries && *entries; entries++) {
+        bool taken = launch && is_stale(launch, *entries);
 
-        for (char *const *entry = layers[layer]; entry && *entry; entry++) {
-            bool taken = layer >= INHERITED && is_stale(launch, *entry);
-
-            for (char **other = environment; other < stronger_end && !taken; other++)
-                taken = strncmp(*other, *entry, strcspn(*entry, "=") + 1) == 0;
-            if (!taken)
-                *end++ = *entry;
-        }
+        for (char **other = environment; other < stronger_end && !taken; other++)
+            taken = strncmp(*other, *entries, strcspn(*entries, "=") + 1) == 0;
+        if (!taken)
+            *end++ = *entries;
     }
     *end = NULL;
 }
@@ -129,24 +123,19 @@ void spawn_set_up(const struct launch *launch, struct start_failure *failure,
     /* systemd's protocols name the one process that a watchdog or a socket is for. */
     struct phrase watchdog = phrase_of("WATCHDOG_PID=%d", getpid());
     struct phrase sockets = phrase_of("LISTEN_PID=%d", getpid());
-    char *const *layers[LAYER_COUNT] = {
-        [OWN] = launch->variables,
-        [WATCHDOG] = (char *[]){watched ? watchdog.text : NULL, NULL},
-        [SOCKETS] = (char *[]){inherits_sockets(launch) ? sockets.text : NULL, NULL},
-        [CONFIGURED] = launch->setup->environment,
-        [HOME] = (char *[]){account ? account->home : NULL, NULL},
-        [INHERITED] = environ,
-        [OWN_FILE] = owns ? own_file.entries : NULL,
-        [SHARED_FILE] = shares ? shared_file.entries : NULL,
-    };
-    size_t count = 1;
+    char *environment[variables_count(launch->variables) +
+                      variables_count(launch->setup->environment) + variables_count(environ) +
+                      (size_t)(owns + shares) * ENV_FILE_ENTRIES + 4];
 
-    for (int layer = 0; layer < LAYER_COUNT; layer++)
-        count += variables_count(layers[layer]);
-
-    char *environment[count];
-
-    merge(launch, layers, environment);
+    variables_copy(environment, launch->variables);
+    add_variables(environment, (char *[]){watched ? watchdog.text : NULL, NULL}, NULL);
+    add_variables(environment, (char *[]){inherits_sockets(launch) ? sockets.text : NULL, NULL},
+                  NULL);
+    add_variables(environment, launch->setup->environment, NULL);
+    add_variables(environment, (char *[]){account ? account->home : NULL, NULL}, NULL);
+    add_variables(environment, environ, launch);
+    add_variables(environment, owns ? own_file.entries : NULL, launch);
+    add_variables(environment, shares ? shared_file.entries : NULL, launch);
     environ = environment;
     go_on(launch, failure);
 }
@@ -176,8 +165,7 @@ static int run_child(const struct launch *launch, int report)
     if (launch->is_main) {
         setpgid(0, 0);
         terminal_take();
-        if (launch->mark_stdin)
-            descriptors_reopen_null();
+        descriptors_reopen_null();
         signals_restore(launch->reset);
     } else {
         setsid();

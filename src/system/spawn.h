@@ -41,7 +41,6 @@ struct launch {
      * session of its own and a clean start.
      */
     bool is_main;
-    bool mark_stdin;  /* for the main process: open a stdin of /dev/null anew, for writing too */
     signal_set reset; /* for the main process: signals to unblock and give their default action */
 };
 

@@ -68,7 +68,6 @@ void child_start(struct run *run, struct child *child)
                             .shared = &run->config->setup,
                             .shared_may_be_missing = steps_remain(run),
                             .is_main = child == run->main,
-                            .mark_stdin = run->config->scope == SCOPE_AUTO,
                             .reset = stop_signals(run->config)};
 
     /* The lines that lead up to a child belong before whatever it prints. */

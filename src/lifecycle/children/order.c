@@ -28,7 +28,8 @@ void children_create(struct run *run)
     run->main->notifies = config->notify;
     run->hooks = run->end;
     for (int i = 0; i < HOOK_COUNT; i++)
-        add(run, &role_hook, hook_names[i], hooks[i].command, &hooks[i].setup)->hook = &hooks[i];
+        add(run, &role_hook, section_names[SECTION_HOOKS + i], hooks[i].command, &hooks[i].setup)
+            ->hook = &hooks[i];
     run->programs = run->end;
     for (int i = 0; i < config->program_count; i++) {
         struct child *child = add(run, programs[i].is_service ? &role_service : &role_sidecar,

@@ -125,8 +125,7 @@ void examine(struct run *run, struct snapshot *snapshot)
 
     EACH_STOPPING (member, snapshot)
         any_handler |= member->is.caught || member->is.ignored || member->is.stack;
-    run->looks.handlers_hidden = snapshot->handlers_hidden =
-        !any_handler && !snapshot->blind && !tree_shows_handlers();
+    snapshot->handlers_hidden = !any_handler && !snapshot->blind && !tree_shows_handlers();
     EACH_STOPPING (member, snapshot) {
         /* A program that is still starting up has yet to show its handlers. */
         bool has_new_handler =

@@ -143,20 +143,18 @@ struct snapshot {
     struct member *waking;        /* the launcher that was told last */
 };
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): it is the name of a variable */
 #define EACH_MEMBER(each, of)                                                                      \
-    for (struct member *each = (of)->members; each < (of)->members + (of)->count; each++)
+    for (struct member * (each) = (of)->members; (each) < (of)->members + (of)->count; (each)++)
 
 /* Those that are stopping, from the top down. */
 #define EACH_STOPPING(each, of)                                                                    \
-    for (struct member **at = (of)->descendants, *each;                                            \
+    for (struct member **at = (of)->descendants, *(each);                                          \
          at < (of)->descendants + (of)->descendant_count; at++)                                    \
-        if ((each = *at)->stopping)
+        if (((each) = *at)->stopping)
 
 #define EACH_KID(kid, of)                                                                          \
-    for (struct member *kid = (of)->first_child; kid; kid = kid->sibling)                          \
-        if (kid->stopping)
-/* NOLINTEND(bugprone-macro-parentheses) */
+    for (struct member * (kid) = (of)->first_child; (kid); (kid) = (kid)->sibling)                 \
+        if ((kid)->stopping)
 
 struct member *snapshot_find(const struct snapshot *snapshot, pid_t pid);
 void snapshot_add(struct snapshot *snapshot, struct process process);
