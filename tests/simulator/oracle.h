@@ -171,6 +171,9 @@ bool has_value(const char *line, const char *key, const char *value);
 struct notes *notes_of(const struct fake_process *process);
 struct runs *runs_of(enum part part, int index);
 enum standing standing_of(struct fake_process *process);
+
+/* What a child that would not die goes on to fork is the main process's workload. */
+bool may_be_given_up(const struct fake_process *founder);
 bool is_called(const struct fake_process *process, const char *name);
 
 /* The part, and the number after it, that a command's name begins with. */

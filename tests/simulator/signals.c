@@ -116,7 +116,9 @@ static void check_telling_work(const struct entry *entry)
     PROMISE(stopping(), "%s (%d) was told with no stop", WHO(process));
     /* A group's number that is used again between two looks passes for the old group's. */
     PROMISE(!how || is_its_signal(process, how, (int)entry->number) || entry->target == -1 ||
-                (world.pids_wrapped && !process->founder),
+                (world.pids_wrapped && !process->founder) ||
+                (process->founder && may_be_given_up(process->founder) &&
+                 is_its_signal(process, &drawn.main, (int)entry->number)),
             "%s (%d) got the wrong signal", WHO(process));
     PROMISE(!is_serving() || hurried ||
                 world.now >= facts.began.earliest + delay_length().earliest || !facts.was_serving,

@@ -21,6 +21,16 @@ def test_every_run_keeps_the_promises(program, runs, seed):
     assert result.stdout == f"{runs} runs from seed {seed}, 0 failed\n"
 
 
+@pytest.mark.parametrize(
+    "seed",
+    [20004918, 20928968],
+    ids=["a fork of a service that was given up", "killed with its group behind a hidden parent"],
+)
+def test_a_rare_run(seed):
+    result = simulate("simulate", 1, seed)
+    assert result.returncode == 0, result.stdout
+
+
 def test_a_seed_tells_the_same_story_in_both_builds():
     for seed in range(1, 21):
         story = simulate("simulate", 1, seed).stdout

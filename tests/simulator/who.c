@@ -140,8 +140,7 @@ static bool goes_with(const struct fake_process *process, const struct fake_proc
            (!founder->reaped || its->killed != NEVER || its->ever_told || its->raced);
 }
 
-/* What a child that would not die goes on to fork is workload. */
-static bool may_be_given_up(const struct fake_process *founder)
+bool may_be_given_up(const struct fake_process *founder)
 {
     millis killed = notes_of(founder)->kin_killed;
 

@@ -69,6 +69,7 @@ static void inherit_history(struct member *member, const struct snapshot *snapsh
         (old->is.tick ? old->is.tick != member->is.tick : member->is.born > previous->now + TICK))
         old = NULL;
     *history = old ? old->history : (struct history){snapshot->look};
+    history->killed |= old && old->group->killed && !old->group->foreign;
     if (old && !member->is.tick)
         member->is.born = old->is.born;
     if (old && old->is.state != UNSEEN && member->is.state != UNSEEN && !member->is.dead &&
