@@ -95,6 +95,7 @@ static bool is_its_signal(const struct fake_process *process, const struct stopp
         (scope_of(stopping) == NOBODY && !is_retiring(process) && its->part != SIDECAR))
         return signal == asked || (stopping->scope == AUTO && its->ever_told);
     if (!in_sight(process) || fake.hides_handlers || its->raced || process->starting ||
+        (process->is.forked && after(process->started, process->traits.pending) == world.now) ||
         its->ever_told || its->heard || process->told || !is_early(process) || !before_the_sweep())
         return true;
     if (process->is.caught && is_known(process))

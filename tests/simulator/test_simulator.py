@@ -23,8 +23,11 @@ def test_every_run_keeps_the_promises(program, runs, seed):
 
 @pytest.mark.parametrize(
     "seed",
-    [20004918, 20928968],
-    ids=["a fork of a service that was given up", "killed with its group behind a hidden parent"],
+    [
+        pytest.param(20004918, id="a fork of a service that was given up"),
+        pytest.param(20928968, id="killed with its group behind a hidden parent"),
+        pytest.param(21625813, id="a fork gets its handlers between a look and a signal"),
+    ],
 )
 def test_a_rare_run(seed):
     result = simulate("simulate", 1, seed)
