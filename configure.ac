@@ -78,7 +78,7 @@ for CC; do
 done
 AS_IF([test $lc_static = yes], [
     STATIC_CC=$CC lc_static="yes, with $CC"
-    LC_TRY_FLAGS([STATIC_TUNING], [-flto=auto -fno-pie -no-pie -fno-asynchronous-unwind-tables \
+    LC_TRY_FLAGS([STATIC_TUNING], [-Oz -flto=auto -fno-pie -no-pie -fno-asynchronous-unwind-tables \
         -ffunction-sections -fdata-sections -Wl,--gc-sections -Wl,-z,noseparate-code])
     # These keep the small variables together on a few pages, apart from the large tables.
     LC_TRY_FLAGS([STATIC_TUNING], [-Wl,--sort-section=alignment \

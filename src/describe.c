@@ -176,7 +176,6 @@ void describe_schedules(const struct config *config)
     for (const struct section *section = config->sections; section; section = section->next) {
         const struct program_config *program = section->program;
         time_t next = time(NULL);
-        char when[40];
 
         if (!section->name || !program->enabled || !program->schedule.minutes)
             continue;
@@ -184,8 +183,14 @@ void describe_schedules(const struct config *config)
         describe_line(stdout, "The next runs of %s:", section->title);
         for (int run = 0; run < 3; run++) {
             next = schedule_next(&program->schedule, next);
-            strftime(when, sizeof when, "  %a %F %R %z", localtime(&next));
-            puts(when);
+
+            const struct tm *at = localtime(&next);
+
+            /* strftime would add a page to the program. */
+            printf("  %.3s %d-%02d-%02d %02d:%02d %+05ld\n",
+                   &"SunMonTueWedThuFriSat"[3L * at->tm_wday], at -> tm_year + 1900,
+                   at -> tm_mon + 1, at -> tm_mday, at -> tm_hour, at -> tm_min,
+                   at -> tm_gmtoff / 3600 * 100 + at -> tm_gmtoff / 60 % 60);
         }
     }
 }

@@ -4,9 +4,14 @@
 #include "lifecycle/children/children.h"
 #include "system/process.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+
+enum { MOST_PROBLEMS = 40 };
+
+static struct {
+    char names[MOST_PROBLEMS][64], words[1000], verdict[1064];
+} said;
 
 const char *outcome_name(const struct run *run)
 {
@@ -17,24 +22,23 @@ const char *outcome_name(const struct run *run)
 
 void outcome_note(struct run *run, const char *kind, const char *name, const char *format, ...)
 {
-    struct problems *problems = &run->problems;
-    char text[sizeof *problems->names];
+    char text[sizeof *said.names];
     va_list arguments;
 
     snprintf(text, sizeof text, name ? "%s:%s" : "%s", kind, name);
-    if (problems->count >= MOST_PROBLEMS - 1)
+    if (run->problems.count >= MOST_PROBLEMS - 1)
         snprintf(text, sizeof text, "more");
-    for (int i = 0; i < problems->count; i++)
-        if (strcmp(problems->names[i], text) == 0)
+    for (int i = 0; i < run->problems.count; i++)
+        if (strcmp(said.names[i], text) == 0)
             return;
 
-    size_t used = strlen(problems->words);
+    size_t used = run->problems.count ? strlen(said.words) : 0;
 
-    if (used && used + sizeof "; " < sizeof problems->words)
-        used = (size_t)(stpcpy(problems->words + used, "; ") - problems->words);
-    memcpy(problems->names[problems->count++], text, sizeof text);
+    if (used && used + sizeof "; " < sizeof said.words)
+        used = (size_t)(stpcpy(said.words + used, "; ") - said.words);
+    memcpy(said.names[run->problems.count++], text, sizeof text);
     va_start(arguments, format);
-    vsnprintf(problems->words + used, sizeof problems->words - used, format, arguments);
+    vsnprintf(said.words + used, sizeof said.words - used, format, arguments);
     va_end(arguments);
 }
 
@@ -75,7 +79,6 @@ static int exit_status(const struct run *run)
 
 int outcome_report(struct run *run, bool output_is_whole)
 {
-    const struct problems *problems = &run->problems;
     const char *names[MOST_PROBLEMS + 1] = {0};
     int status = exit_status(run);
     millis patience =
@@ -90,11 +93,11 @@ int outcome_report(struct run *run, bool output_is_whole)
         outcome_note(run, "unseen", NULL,
                      "with no subreaper, a process that left its group may not have finished (run "
                      "lastcall as PID 1)");
-    for (int i = 0; i < problems->count; i++)
-        names[i] = problems->names[i];
-    snprintf(run->problems.verdict, sizeof problems->verdict, "%s%s; exiting with %d",
-             problems->count ? "not clean: " : "",
-             problems->count     ? problems->words
+    for (int i = 0; i < run->problems.count; i++)
+        names[i] = said.names[i];
+    snprintf(said.verdict, sizeof said.verdict, "%s%s; exiting with %d",
+             run->problems.count ? "not clean: " : "",
+             run->problems.count ? said.words
              : main_has_run(run) ? "the workload has ended"
                                  : "the main process was never started",
              status);
@@ -102,12 +105,12 @@ int outcome_report(struct run *run, bool output_is_whole)
     bool merely_failed = run->stop.reason == REASON_MAIN_EXITED && *names && !names[1] &&
                          strcmp(*names, "exit_failed:main") == 0;
 
-    log_finish(problems->count && !merely_failed ? SEVERITY_WARNING : SEVERITY_INFO,
+    log_finish(run->problems.count && !merely_failed ? SEVERITY_WARNING : SEVERITY_INFO,
                FIELDS(TEXT("reason", run->stop.name), TEXT("outcome", outcome_name(run)),
-                      NUMBER("exit_code", status), FLAG("clean", problems->count == 0),
+                      NUMBER("exit_code", status), FLAG("clean", run->problems.count == 0),
                       TEXTS("problems", names),
                       NUMBER_IF(run->stop.margin != NEVER, "margin_ms",
                                 run->looks.killed == KILLED_AT_DEADLINE ? 0 : run->stop.margin)),
-               problems->verdict, patience);
+               run->problems.verdict = said.verdict, patience);
     return status;
 }

@@ -222,7 +222,7 @@ void requests_finish(const struct run *run)
 {
     millis last = millis_min(run->now + FAREWELL_TIME, stop_exit_due(run));
     bool clean = run->problems.count == 0;
-    char shown[sizeof run->problems.verdict];
+    char shown[LONGEST_MESSAGE];
 
     harmless_copy(shown, sizeof shown, clean ? "" : run->problems.verdict);
     for (int client = 0; waiting && client < CLIENT_MAX; client++) {

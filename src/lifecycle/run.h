@@ -116,13 +116,10 @@ struct looks {
     enum { KILLED_NOTHING, KILLED_BY_SEQUENCE, KILLED_AT_DEADLINE } killed; /* of the workload */
 };
 
-enum { MOST_PROBLEMS = 40 };
-
 /* What went wrong, for the last line. outcome.c writes it. */
 struct problems {
     int count;
-    char names[MOST_PROBLEMS][64];
-    char words[1000], verdict[1064]; /* of each; and of the last line, once that is logged */
+    const char *verdict;     /* the last line's message, once that is logged */
     bool main_only_launched; /* so the status is that of the first worker that failed, or 0 */
     bool cut_between_jobs; /* but a script may have had more steps to run, so that is no success */
     bool main_had_workers;

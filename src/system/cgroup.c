@@ -39,7 +39,7 @@ static bool try_directory(const struct layout *candidate, const char *path)
 {
     snprintf(directory, sizeof directory, "%s%.*s", candidate->mount, (int)strcspn(path, "\n"),
              path);
-    layout = read_number(directory, candidate->usage, NULL) >= 0 ? candidate : NULL;
+    layout = kernel_read((char[2]){0}, 2, "%s/%s", directory, candidate->usage) ? candidate : NULL;
     return layout;
 }
 
