@@ -228,19 +228,18 @@ static void describe_signals(const struct config *config, millis time, const cha
         [SCOPE_NONE] = {"nobody before the sweep", "nobody before the sweep"},
     };
     const char *when = time == config->delay ? "at" : "by";
-    char target[128];
+    struct phrase target = phrase_of("%s%s goes to %s", heading ? " of " : "",
+                                     heading ? heading : "", targets[scope][heading != NULL]);
 
-    snprintf(target, sizeof target, "%s%s goes to %s", heading ? " of " : "",
-             heading ? heading : "", targets[scope][heading != NULL]);
     if (time == NEVER) {
-        describe_line(stdout, "  after it    the stop signal%s", target);
+        describe_line(stdout, "  after it    the stop signal%s", target.text);
         return;
     }
     if (sequence->count == 0)
-        moment(when, time, "the stop signal", target);
+        moment(when, time, "the stop signal", target.text);
     for (int i = 0; i < sequence->count; i++) {
         time = timeline_signal_time(config, sequence, i, time, config->grace);
-        moment(when, time, signal_name(sequence->steps[i].signal).text, target);
+        moment(when, time, signal_name(sequence->steps[i].signal).text, target.text);
     }
 }
 

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,13 +30,11 @@ static bool fill(int copy, int self)
 /* The copy gets its name last, so nothing can run half of it, and a failure keeps the old file. */
 int install(const char *path)
 {
-    char target[PATH_MAX];
-    char draft[PATH_MAX + sizeof ".XXXXXX"];
     struct stat found;
     bool folder = stat(path, &found) == 0 && S_ISDIR(found.st_mode);
+    char target[strlen(path) + sizeof "/lastcall"], draft[sizeof target + strlen(".XXXXXX")];
 
-    if (snprintf(target, sizeof target, "%s%s", path, folder ? "/lastcall" : "") >= PATH_MAX)
-        return refuse("install as", path, strerror(ENAMETOOLONG));
+    snprintf(target, sizeof target, "%s%s", path, folder ? "/lastcall" : "");
     /* A rename would replace /dev/null, or the link /dev/stdout, as readily as an old copy. */
     if (lstat(target, &found) == 0 && !S_ISREG(found.st_mode))
         return refuse("install as", target, "it exists, and is not a regular file");

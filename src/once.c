@@ -3,6 +3,7 @@
 #include "startup.h"
 #include "system/process.h"
 
+#include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -34,7 +35,7 @@ static pid_t claim_inode(const char *path, const char *entry)
 /* As a file, which has many names, and as a name in its folder, which outlives a `sed -i`. */
 static pid_t claim_file(const char *path)
 {
-    const char *name = basename(path);
+    const char *name = basename((char *)path);
     char folder[strlen(path) + sizeof "."];
 
     snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);

@@ -1,6 +1,7 @@
 /* Settings from flags, from LASTCALL_* variables, and from what tini has of both. */
 #include "config/settings.h"
 
+#include <libgen.h>
 #include <string.h>
 
 #define MISUSE(...) problem_add(parser->config, PROBLEM_USAGE, &parser->origin, __VA_ARGS__)

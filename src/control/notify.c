@@ -5,6 +5,7 @@
 #include "system/proc.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>

@@ -41,12 +41,12 @@ static void reply(int fd, bool good, const char *text)
             MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-static void dismiss(struct client *client, bool good, const char *text)
+void control_answer(int client, bool good, const char *text)
 {
-    reply(client->fd, good, text);
-    loop_forget(client->fd);
-    close(client->fd);
-    client->state = FREE;
+    reply(clients[client].fd, good, text);
+    loop_forget(clients[client].fd);
+    close(clients[client].fd);
+    clients[client].state = FREE;
 }
 
 static void read_request(struct client *client, request_taker *take, void *context)
@@ -72,7 +72,7 @@ static void read_request(struct client *client, request_taker *take, void *conte
     client->state = WAITING;
     request.from_inside = request.verb == VERB_STOP && peer_belongs_to(client->pid, getpid());
     if (wrong)
-        dismiss(client, false, wrong);
+        control_answer((int)(client - clients), false, wrong);
     else
         take(context, (int)(client - clients), &request);
 }
@@ -89,7 +89,8 @@ static struct client *make_room(void)
             oldest = client;
     }
     if (oldest)
-        dismiss(oldest, false, "too many clients are connected, and this one was the slowest");
+        control_answer((int)(oldest - clients), false,
+                       "too many clients are connected, and this one was the slowest");
     return oldest;
 }
 
@@ -134,16 +135,11 @@ millis control_listen(millis now, request_taker *take, void *context)
         if (client->state == READING)
             read_request(client, take, context);
         if (client->state == READING && now >= client->came + REQUEST_TIME)
-            dismiss(client, false, "no whole request came within 2s");
+            control_answer((int)(client - clients), false, "no whole request came within 2s");
         if (client->state == READING)
             due = millis_min(due, client->came + REQUEST_TIME);
     }
     return due;
-}
-
-void control_answer(int client, bool good, const char *text)
-{
-    dismiss(&clients[client], good, text);
 }
 
 /* The end of PID 1 kills a client in its container, so that is given time to exit by itself. */

@@ -18,10 +18,9 @@ static struct waiter {
     struct child *first; /* NULL if it is not waiting. Copies of a service lie side by side */
     int count;
     struct awaited {
-        const char
-            *cause; /* of its failure; empty for success; NULL while it is too early to say */
-        int nth;    /* the life that will show it, or for run and checkpoint the run */
-        int kills;  /* the child's count when the client asked */
+        const char *cause; /* of its failure; empty for success; NULL until that is known */
+        int nth;           /* the life that will show it, or for run and checkpoint the run */
+        int kills;         /* the child's count when the client asked */
     } awaited[PROGRAM_MAX];
 } waiters[CLIENT_MAX];
 static int waiting;

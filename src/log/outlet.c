@@ -1,20 +1,18 @@
 #include "log/log.h"
 
+#include <alloca.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 /* O_NOFOLLOW guards only the last part of a path, so the directories are opened one by one. */
 static int open_without_links(const char *path, int flags)
 {
-    char parts[PATH_MAX], *rest = parts, target;
+    char *rest = strdupa(path), target;
     int fd = open(*path == '/' ? "/" : ".", O_PATH | O_CLOEXEC);
 
-    snprintf(parts, sizeof parts, "%s", path);
     while (fd >= 0 && rest) {
         const char *part = strsep(&rest, "/");
         int directory = fd, how = O_NOFOLLOW | (rest ? O_PATH | O_CLOEXEC : flags);
@@ -49,7 +47,6 @@ int outlet_open(const char *file, bool follow_links)
 int outlet_try(const char *file, bool follow_links)
 {
     int fd = open_named(file, follow_links, O_PATH);
-    char path[PATH_MAX];
 
     if (fd < 0 && errno != ENOENT)
         return errno;
@@ -57,6 +54,5 @@ int outlet_try(const char *file, bool follow_links)
         close(fd);
     else if (fd >= 0)
         return 0;
-    snprintf(path, sizeof path, "%s", file);
-    return access(fd < 0 ? dirname(path) : path, W_OK) == 0 ? 0 : errno;
+    return access(fd < 0 ? dirname(strdupa(file)) : file, W_OK) == 0 ? 0 : errno;
 }

@@ -24,21 +24,32 @@ int process_signal(pid_t target, int signal)
     return kill(target, signal) == 0 ? 0 : errno;
 }
 
-enum { LONGEST_WAIT_MS = 100 };
-
-/* One that is not stopped could not be let go again. */
-static bool hold_thread(void *first, int thread)
+static bool seize(pid_t thread)
 {
+    bool is_seized = false;
+
+    AS_OWNER (thread)
+        if (!(is_seized = ptrace(PTRACE_SEIZE, thread, NULL, NULL) == 0))
+            errno = EACCES;
+    return is_seized;
+}
+
+struct holding {
+    pid_t first;
+    int patience_ms;
+};
+
+/* Waits while it could yet take a pending signal. One that runs could not be let go again. */
+static bool hold_thread(void *context, int thread)
+{
+    struct holding *holding = context;
     struct process its = {0};
 
-    for (int waited = 0; tree_read(thread, &its) && its.state == 'R' && waited < LONGEST_WAIT_MS &&
-                         inspect_pending(thread);
-         waited++)
+    while (tree_read(thread, &its) && its.state == 'R' &&
+           inspect_pending(thread) & ~(signal_set)its.blocked && holding->patience_ms-- > 0)
         usleep(1000);
-    AS_OWNER (thread)
-        if (thread != *(pid_t *)first && its.state == 'T' &&
-            ptrace(PTRACE_SEIZE, thread, NULL, NULL) != 0)
-            errno = EACCES;
+    if (thread != holding->first && its.state == 'T')
+        seize(thread);
     return true;
 }
 
@@ -56,12 +67,11 @@ int process_signal_first_thread(pid_t pid, int signal)
 
     if (signal != SIGCONT)
         return syscall(SYS_tgkill, pid, pid, signal) == 0 ? 0 : errno;
-    kernel_each_entry(threads.text, hold_thread, &pid);
+    kernel_each_entry(threads.text, hold_thread, &(struct holding){pid, 100});
 
     int error = process_signal(pid, SIGCONT);
 
-    for (int waited = 0; waited < LONGEST_WAIT_MS && inspect_pending(pid); waited++)
-        usleep(1000);
+    hold_thread(&(struct holding){pid, 100}, pid);
     kernel_each_entry(threads.text, release_thread, NULL);
     return error;
 }
@@ -70,12 +80,10 @@ int process_signal_first_thread(pid_t pid, int signal)
  * group for an orphan. One that a tracer has interrupted does not count as stopped. */
 int process_freeze(pid_t pid)
 {
-    if (tree_shows_handlers())
-        return process_signal(pid, SIGSTOP);
-    traces = true;
-    return ptrace(PTRACE_SEIZE, pid, NULL, NULL) || ptrace(PTRACE_INTERRUPT, pid, NULL, NULL)
-               ? errno
-               : 0;
+    traces = !tree_shows_handlers();
+    return traces && seize(pid) && ptrace(PTRACE_INTERRUPT, pid, NULL, NULL) == 0
+               ? 0
+               : process_signal(pid, SIGSTOP);
 }
 
 pid_t process_self(void)
@@ -124,19 +132,22 @@ bool process_retry_as_owner(pid_t pid)
 {
     static struct self {
         bool is_away, dumpable;
-        uid_t uid;
-        gid_t gid;
+        uid_t real_uid, uid;
+        gid_t real_gid, gid;
     } own;
 
     if (!own.is_away && errno == EACCES) {
-        own = (struct self){true, prctl(PR_GET_DUMPABLE) == 1, geteuid(), getegid()};
+        id_t uid = inspect_id(pid, "Uid"), gid = inspect_id(pid, "Gid");
+
+        own = (struct self){true,     prctl(PR_GET_DUMPABLE) == 1, getuid(), geteuid(), getgid(),
+                            getegid()};
         death_notice.parent = getppid();
-        if (setegid(inspect_id(pid, "Gid")) == 0 && seteuid(inspect_id(pid, "Uid")) == 0)
+        if (setresgid(gid, gid, (gid_t)-1) == 0 && setresuid(uid, uid, (uid_t)-1) == 0)
             return true;
     }
     if (own.is_away) {
-        (void)!seteuid(own.uid);
-        (void)!setegid(own.gid);
+        (void)!setresuid(own.real_uid, own.uid, (uid_t)-1);
+        (void)!setresgid(own.real_gid, own.gid, (gid_t)-1);
         prctl(PR_SET_DUMPABLE, (unsigned long)own.dumpable);
         ask_for_death_notice();
     }

@@ -33,6 +33,14 @@ CORE = [
 # Stands in for the platform's own PID 1, and passes TERM on to lastcall.
 OUTER_INIT = ["tini-static", "--"]
 
+DOCKERS = ["CAP_SETUID", "CAP_SETGID", "CAP_KILL", "CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER"]
+SAVER = """
+import os, signal, time
+signal.signal(signal.SIGTERM, lambda *_: (os.system('sleep 0.2; echo saved'), exit()))
+os.write(1, b'ready\\n')
+time.sleep(60)
+"""
+
 
 @pytest.fixture(scope="module")
 def gvisor_works():
@@ -44,9 +52,9 @@ def gvisor_works():
 def sandboxed(gvisor_works, tmp_path):
     runs = []
 
-    def start(*words, ini="", via=()):
+    def start(*words, ini="", via=(), **options):
         (tmp_path / "lastcall.ini").write_text(ini)
-        runs.append(Sandbox(tmp_path, [*via, STATIC, "-c", "lastcall.ini", *words]))
+        runs.append(Sandbox(tmp_path, [*via, STATIC, "-c", "lastcall.ini", *words], **options))
         return runs[-1]
 
     start.under = False
@@ -105,3 +113,12 @@ def test_a_frozen_launcher_brings_no_hang_up_on_its_group(sandboxed, tmp_path, a
     run.said("ready")
     assert run.stop() == 0
     assert run.lines == ["ready", "got TERM", "uploaded", "saved"]
+
+
+def test_a_launcher_of_another_user_is_frozen_with_docker_s_capabilities(sandboxed, tmp_path):
+    """Those lack the one that lets root trace any process."""
+    tmp_path.chmod(0o755)
+    script = f'(true &); sleep 0.2; python3 -c "{SAVER}"; echo next job'
+    run = sandboxed("--user=nobody", "--directory=/", "sh", "-c", script, capabilities=DOCKERS)
+    run.said("ready")
+    assert run.stop() == 0 and run.lines == ["ready", "saved"]

@@ -122,6 +122,19 @@ def test_python_with_threads_hears_a_signal_that_came_while_it_was_stopped(
     assert run.lines.count("python heard") == 1
 
 
+def test_python_with_threads_hears_as_a_user_whom_root_may_not_trace(as_root, shipped):
+    script = f"trap 'kill $all' TERM; for _ in 1 2 3 4 5 6; do {PYTHON} -c \"$0\" echo ready &"
+    script += ' all="$all $!"; done; wait; wait'
+    as_in_docker = ["setpriv", "--bounding-set=-sys_ptrace"]
+    run = shipped(
+        *NO_TIMER, "--user=nobody", "--directory=/", "sh", "-c", script, THREADED, via=as_in_docker
+    )
+    run.said("ready", times=6)
+    at_rest(run, "python3")
+    run.stop()
+    assert run.lines.count("python heard") == 6
+
+
 def test_a_frozen_launcher_is_killed_at_the_deadline(lastcall):
     run = lastcall("--grace=500ms", "--reserve=20s", "sh", "-c", f"{HELD}; :")
     run.said("worker ready")

@@ -96,7 +96,8 @@ def test_an_idle_cron_that_has_become_a_daemon_has_lost_nothing(trial_of):
 
 
 def test_a_client_that_waits_for_a_job_from_redis_is_no_request(trial_of):
-    trial = trial_of(Workload("", "redis-server --bind 127.0.0.1 --port $PORT", "redis-server", Idle))
+    redis = "redis-server --bind 127.0.0.1 --port $PORT"
+    trial = trial_of(Workload("", redis, "redis-server", Idle))
     trial.start(["--grace=1h"])
     with connect(trial.env["PORT"]) as worker:
         worker.sendall(b"BLPOP jobs 0\r\n")

@@ -29,7 +29,7 @@ static const struct {
 static int signal_member(const struct member *member, pid_t target, int signal)
 {
     bool may_miss_it = member_has(member, ONE_HEARS) && member->is.threaded &&
-                       member->history.stopped &&
+                       member->history.stopped && clock_now() < member->owner->limit &&
                        !(member->is.blocked & signal_bit(member->signal));
 
     if (signal == SIGSTOP)
