@@ -34,12 +34,10 @@ static void lower_workload_priority(const struct run *run)
     for (const struct child *child = run->main; child < run->probes; child++)
         if (child->pid && child->role->workload)
             process_give_way(child->pid);
-    for (size_t i = 0; run->looks.latest && i < run->looks.latest->count; i++) {
-        const struct member *member = &run->looks.latest->members[i];
-
-        if (member->stopping && member->is.pid == member->is.group && !member->group->foreign)
-            process_give_way(member->is.pid);
-    }
+    if (run->looks.latest)
+        EACH_STOPPING (member, run->looks.latest)
+            if (member->is.pid == member->is.group && !member->group->foreign)
+                process_give_way(member->is.pid);
 }
 
 void stop_request(struct run *run, enum reason reason, int signal)

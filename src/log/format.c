@@ -81,7 +81,6 @@ size_t format_json(char text[LONGEST_RECORD + 1], const struct record *record,
     static const char *const severities[] = {"DEBUG", "INFO", "WARNING", "ERROR"};
     /* Short of the labels, the longer of their keys, and the closing braces. */
     struct json line = {text, LONGEST_RECORD + 1 - strlen(labels) - 48, 0, false};
-    const struct field *field;
 
     json_put_raw(&line, "{");
     format_fields(&line,
@@ -92,14 +91,14 @@ size_t format_json(char text[LONGEST_RECORD + 1], const struct record *record,
     json_put_string(&line, record->message, LONGEST_MESSAGE);
     format_fields(&line, record->origin, false);
     /* A field that does not fit is left out whole. */
-    for (field = record->fields; field && field->kind != FIELD_END; field++) {
+    for (const struct field *field = record->fields; field && field->kind != FIELD_END; field++) {
         size_t length = line.length;
 
         format_fields(&line, FIELDS(*field), false);
         json_rewind(&line, length);
     }
     /* Lists come last, as they take all the room that is left. */
-    for (field = record->fields; field && field->kind != FIELD_END; field++)
+    for (const struct field *field = record->fields; field && field->kind != FIELD_END; field++)
         if (is_list(field))
             put_json_list(&line, field);
     line.size = LONGEST_RECORD + 1;

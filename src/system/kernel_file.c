@@ -79,6 +79,5 @@ void kernel_each_piece(const char *path, char end, bool (*visit)(void *context, 
             more = visit(context, piece);
         }
     }
-    if (fd >= 0)
-        close(fd);
+    close(fd);
 }

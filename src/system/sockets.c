@@ -66,8 +66,7 @@ struct sockets sockets_read(void)
     /* A kernel may have no IPv6. */
     if (!refused)
         dump(link, AF_INET6, &sockets);
-    if (link >= 0)
-        close(link);
+    close(link);
     sockets.is_timed = !refused;
     if (refused) {
         sockets.count = 0;

@@ -190,9 +190,8 @@ pid_t spawn(const struct launch *launch, struct start *start)
     if (pid == 0)
         _exit(run_child(launch, ends[1]));
     close(ends[1]);
-    for (int i = 0; i < 2; i++)
-        if (launch->output[i] >= 0)
-            close(launch->output[i]);
+    close(launch->output[0]);
+    close(launch->output[1]);
     if (pid < 0) {
         close(ends[0]);
         *start = (struct start){START_FAILED, .transient = error == EAGAIN};

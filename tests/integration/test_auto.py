@@ -88,6 +88,35 @@ def test_a_launcher_is_frozen_until_its_worker_has_gone_and_then_its_trap_runs(l
     assert sent(run) == [("worker", "worker"), ("sh", "launcher")]
 
 
+@pytest.mark.parametrize("shell", ["dash", "bash"])
+def test_a_program_that_waits_for_a_script_is_a_launcher(shipped, shell):
+    """bash ignores SIGQUIT of its own accord, as a command in the background does."""
+    carrier = "import subprocess, sys\nfor line in subprocess.Popen(sys.argv[1:], stdout=-1).stdout:"
+    run = shipped(*NO_TIMER, PYTHON, "-uc", carrier + " print(line.decode(), end='')",
+                  shell, "-c", f"{ONCE}; :")
+    run.said("worker ready")
+    at_rest(run, "worker")
+    run.stop()
+    assert said(run) == STORY
+    last(run)
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_a_helper_that_ends_only_with_its_launcher_is_not_waited_for(shipped, tmp_path, method):
+    """multiprocessing's resource tracker ignores SIGTERM, and reads a pipe from its parent."""
+    (tmp_path / "pool.py").write_text(
+        "import multiprocessing, os, sys\n"
+        "if __name__ == '__main__':\n"
+        f"    context = multiprocessing.get_context('{method}')\n"
+        "    context.Process(target=os.execv, args=(sys.argv[1], sys.argv[1:])).start()\n"
+    )
+    run = shipped(*NO_TIMER, "sh", "-c", f"exec {PYTHON} pool.py {ONCE}")
+    run.said("worker ready")
+    at_rest(run, "worker")
+    run.stop()
+    assert said(run) == STORY
+
+
 def test_a_launcher_that_would_kill_its_worker_comes_too_late(lastcall):
     run = lastcall(*NO_TIMER, *child(f"handle TERM {{ exec {ONCE} }} await tell KILL"))
     run.said("worker ready")

@@ -65,6 +65,8 @@ static void join(const struct end *writer, const struct end *reader)
 {
     struct member *from = writer->holder, *to = reader->holder;
     struct need need = {from->is.pid, to->is.pid, BY_PIPE};
+    /* As Python's resource tracker does. */
+    bool ends_with_pipe = reader->is.fd > 2 && to->is.ignored & signal_bit(SIGTERM);
 
     if (descends_from(from, to)) {
         /* A fork's own channel to its parent, as in a pool, is not output. */
@@ -86,8 +88,9 @@ static void join(const struct end *writer, const struct end *reader)
         from->history.ends.converses |=
             reader->is.fd != 0 || member_has(to, HOLLOW) ||
             inspect_waits_for(to->is.pid, reader->is.is_pipe ? "pipe_read" : "unix_stream");
-        need.kind = writer->is.fd == 1 || writer->is.fd == 2 ? BY_OUTPUT_TO_DESCENDANT
-                                                             : BY_PIPE_TO_DESCENDANT;
+        need.kind = writer->is.fd == 1 || writer->is.fd == 2 || ends_with_pipe
+                        ? BY_OUTPUT_TO_DESCENDANT
+                        : BY_PIPE_TO_DESCENDANT;
     }
     add_need(need);
 }

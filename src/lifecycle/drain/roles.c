@@ -15,7 +15,7 @@
  * Whose turn it is follows at each look (turns.c):
  *   A needs B if it writes what B reads, or has a connection to B (needs.c). That it will yet
  *     connect to a listener is a guess, made in one direction only: from workers and front servers,
- *     through application servers and other listeners, to stores.
+ *     through application servers, other listeners and those in the background, to stores.
  *   The children of a worker or a manager are left to it, as their keeper. While a keeper is told,
  *     those that have handlers are paused, so that a signal which it passes on shows as pending.
  *     They are told by lastcall only if the keeper goes without having done so, if it signals only
@@ -48,17 +48,18 @@ static bool is_young(const struct snapshot *snapshot, const struct member *membe
            gap - millis_min(parent->is.cpu, gap / 4) - parent->history.delay > MUCH_LATER;
 }
 
-/* For `command &`, a shell ignores INT and QUIT, and opens /dev/null as its input. */
+/* `command &` ignores INT and QUIT, and has /dev/null as its input. bash ignores QUIT anyway. */
 static bool is_background(const struct member *member)
 {
     const struct member *parent = member->parent;
     signal_set ignored = member->is.ignored & ~parent->is.ignored;
+    signal_set mark = signal_bit(member_has(member, SHELL) ? SIGINT : SIGQUIT);
     bool null_input = member->history.ends.null_input && !parent->history.ends.null_input;
 
     /* Another parent was once such a shell, or does the like for reasons of its own. */
     if (!member_has(parent, SHELL))
-        return ignored & signal_bit(SIGQUIT) || (null_input && member->below.listens);
-    return ignored & (signal_bit(SIGINT) | signal_bit(SIGQUIT)) || null_input;
+        return ignored & mark || (null_input && member->below.listens);
+    return ignored & (signal_bit(SIGINT) | mark) || null_input;
 }
 
 static bool has_trap(const struct member *member)

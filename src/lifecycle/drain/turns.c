@@ -15,7 +15,7 @@
 enum { DEEPEST_WATCH = 8 };
 
 /* Each may yet connect to a listener of a later rank. */
-enum rank { CLIENT, FRONT_SERVER, APPLICATION, PLUMBING, DATA_STORE, RANKS };
+enum rank { CLIENT, FRONT_SERVER, APPLICATION, PLUMBING, IN_BACKGROUND, DATA_STORE, RANKS };
 
 static bool is_role(const struct member *member, enum process_role role)
 {
@@ -125,7 +125,9 @@ static enum rank rank_of(const struct member *head)
         return CLIENT;
     if (member_has(head, FRONT | STORE))
         return member_has(head, FRONT) ? FRONT_SERVER : DATA_STORE;
-    return member_has(head, INTERPRETER | SHELL) && head->below.saves ? APPLICATION : PLUMBING;
+    if (member_has(head, INTERPRETER | SHELL) && head->below.saves)
+        return APPLICATION;
+    return head->history.ends.null_input ? IN_BACKGROUND : PLUMBING;
 }
 
 static bool is_active_head(const struct member *member)
