@@ -88,12 +88,14 @@ def test_a_launcher_is_frozen_until_its_worker_has_gone_and_then_its_trap_runs(l
     assert sent(run) == [("worker", "worker"), ("sh", "launcher")]
 
 
-@pytest.mark.parametrize("shell", ["dash", "bash"])
-def test_a_program_that_waits_for_a_script_is_a_launcher(shipped, shell):
-    """bash ignores SIGQUIT of its own accord, as a command in the background does."""
-    carrier = "import subprocess, sys\nfor line in subprocess.Popen(sys.argv[1:], stdout=-1).stdout:"
-    run = shipped(*NO_TIMER, PYTHON, "-uc", carrier + " print(line.decode(), end='')",
-                  shell, "-c", f"{ONCE}; :")
+@pytest.mark.parametrize(
+    "shell, script", [("dash", "%s; :"), ("bash", "%s; :"), ("dash", "trap '' QUIT; exec %s")]
+)
+def test_a_program_that_waits_for_a_script_is_a_launcher(shipped, shell, script):
+    """Like a background command, bash ignores SIGQUIT, and so does that of busybox's sh -c."""
+    carrier = "import subprocess as s, sys\nfor line in s.Popen(sys.argv[1:], stdout=s.PIPE).stdout:"
+    carrier += " print(line.decode(), end='')"
+    run = shipped(*NO_TIMER, PYTHON, "-uc", carrier, shell, "-c", script % ONCE)
     run.said("worker ready")
     at_rest(run, "worker")
     run.stop()

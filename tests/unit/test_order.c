@@ -92,6 +92,15 @@ TEST(a_provider_is_told_after_its_user)
     assert_problems("");
 }
 
+TEST(a_listener_in_the_background_is_told_after_one_in_front)
+{
+    starts("main", "proxy listens=5432 term background");
+    starts("main", "worker listens=9090 term=1000");
+    assert_int_equal(stop("command = main as=sh launches"), 0);
+    assert_told("worker", SIGTERM, STOP);
+    assert_told("proxy", SIGTERM, STOP + 1000);
+}
+
 TEST(servers_are_told_from_the_front_to_the_store)
 {
     stop("[service a]\ncommand = store as=redis-server listens=6379 term\n"
@@ -260,6 +269,7 @@ RUN_TESTS(CASE(a_launcher_is_frozen_until_its_worker_has_gone), CASE(a_loop_begi
           CASE(a_manager_that_forwards_late_is_left_to_it),
           CASE(a_trap_that_does_nothing_about_its_child_is_passed_over),
           CASE(a_provider_is_told_after_its_user),
+          CASE(a_listener_in_the_background_is_told_after_one_in_front),
           CASE(servers_are_told_from_the_front_to_the_store),
           CASE(two_that_need_each_other_are_told_at_once), CASE(a_job_is_left_until_the_sweep),
           CASE(an_idle_container_stops_at_once), CASE(a_server_is_told_between_requests),

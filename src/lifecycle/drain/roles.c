@@ -48,18 +48,18 @@ static bool is_young(const struct snapshot *snapshot, const struct member *membe
            gap - millis_min(parent->is.cpu, gap / 4) - parent->history.delay > MUCH_LATER;
 }
 
-/* `command &` ignores INT and QUIT, and has /dev/null as its input. bash ignores QUIT anyway. */
+/* `command &` ignores INT and QUIT, and reads /dev/null. bash and ash may ignore QUIT anyway. */
 static bool is_background(const struct member *member)
 {
     const struct member *parent = member->parent;
-    signal_set ignored = member->is.ignored & ~parent->is.ignored;
-    signal_set mark = signal_bit(member_has(member, SHELL) ? SIGINT : SIGQUIT);
+    signal_set ignored = member->is.ignored & ~parent->is.ignored, sigint = signal_bit(SIGINT);
+    bool is_marked = ignored & (member_has(member, SHELL) ? sigint : signal_bit(SIGQUIT));
     bool null_input = member->history.ends.null_input && !parent->history.ends.null_input;
 
     /* Another parent was once such a shell, or does the like for reasons of its own. */
     if (!member_has(parent, SHELL))
-        return ignored & mark || (null_input && member->below.listens);
-    return ignored & (signal_bit(SIGINT) | mark) || null_input;
+        return null_input ? is_marked || member->below.listens : is_marked && ignored & sigint;
+    return is_marked || ignored & sigint || null_input;
 }
 
 static bool has_trap(const struct member *member)
