@@ -106,7 +106,6 @@ void config_check_command(struct config *config)
 void config_finish(struct config *config, char *const *environment)
 {
     section_apply(config, &config->sections[SECTION_MAIN], environment);
-    config->stop_on_chosen = main_origin(config, "stop_on")->text;
     config->notify = config->notify_asked || config->watchdog != NEVER;
     if (!config->platform)
         config->platform = platform_find(NULL, environment);

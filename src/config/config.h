@@ -153,7 +153,6 @@ struct config {
     millis window;        /* from the platform's signal to its SIGKILL: given, implied or usual */
     bool grace_is_guess;  /* neither grace nor window was given */
     signal_set stop_on;
-    bool stop_on_chosen;                /* by the user, or by one of tini's names */
     struct signal_sequence stop_signal; /* empty: the one received */
     int scope;                          /* enum scope */
     int forward_to;                     /* enum forward */

@@ -1,6 +1,7 @@
 /* The STOPSIGNAL that an image has inherited from nginx, php-fpm, httpd, haproxy or postgres. */
 #include "lifecycle/parts.h"
 
+#include "config/settings.h"
 #include "lifecycle/drain/drain.h"
 #include "system/inherited.h"
 
@@ -53,7 +54,7 @@ bool image_signal_stops(struct run *run, int signal)
     struct process main = {0};
     char words[256], file[256] = "";
 
-    if (run->config->scope != SCOPE_AUTO || run->config->stop_on_chosen ||
+    if (run->config->scope != SCOPE_AUTO || main_origin(run->config, "stop_on")->text ||
         !image_signal_may_stop(signal))
         return false;
     if (signal == run->stop.signal || image_signal_is_inherited(signal))

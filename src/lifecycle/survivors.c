@@ -11,6 +11,7 @@ enum { MOST_NAMED = 32 };
 /* Processes for a line of the log. */
 struct roll {
     int count;
+    bool has_unseen;
     const char *saying; /* the first STATUS among them */
     char states[MOST_NAMED][2];
     struct field fields[MOST_NAMED][7];
@@ -34,6 +35,7 @@ static void enrol(struct roll *roll, const struct member *member)
     int nth = roll->count;
 
     roll->saying = roll->saying ? roll->saying : saying;
+    roll->has_unseen |= member->is.pid < 0;
     if (member->is.pid < 0 || roll->count++ >= MOST_NAMED)
         return;
     roll->states[nth][0] = member->is.state;
@@ -50,14 +52,10 @@ static void enrol(struct roll *roll, const struct member *member)
 static struct phrase call_roll(struct roll *roll, const struct snapshot *snapshot,
                                bool (*is_wanted)(const struct member *member))
 {
-    bool any = false;
-
-    EACH_MEMBER (member, snapshot) {
-        any |= is_wanted(member);
+    EACH_MEMBER (member, snapshot)
         if (is_wanted(member))
             enrol(roll, member);
-    }
-    roll->count += any && roll->count == 0;
+    roll->count += roll->has_unseen && roll->count == 0;
     return phrase_of("%s%d %s", snapshot->blind ? "at least " : "", roll->count,
                      roll->count == 1 ? "process" : "processes");
 }

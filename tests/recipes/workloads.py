@@ -144,6 +144,7 @@ ENTRYPOINTS = [
     W("make", "make -s -f worker.mk", "make"),
     W("xargs -P", "sh entrypoints.sh xargs", client=TwoJobs),
     W("timeout", "timeout 600 python3 task.py steady"),
+    W("busybox timeout", f"busybox timeout 600 {WORKER}", "busybox"),
     W("flock", f"flock lock {WORKER}", "flock"),
     W("tini inside", f"tini -s -- {WORKER}", "tini", **SUBREAPER),
     W("dumb-init inside, sh -c", f"dumb-init sh -c '{WORKER}; :'", "dumb-init"),

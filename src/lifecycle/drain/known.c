@@ -36,7 +36,7 @@ static const struct known_program programs[] = {
     {"supervisord", MANAGES}, {"lastcall", MANAGES}, {"lastcall-static", MANAGES},
     {"cron", RUNS_JOBS}, {"crond", RUNS_JOBS}, {"atd", RUNS_JOBS}, {"supercronic", RUNS_JOBS},
     {"xargs", RUNS_JOBS}, {"find", RUNS_JOBS},
-    {"inotifywait", WAITS}, {"pause", WAITS}, {"yes", WAITS},
+    {"inotifywait", WAITS}, {"pause", WAITS}, {"yes", WAITS}, {"timeout", IDLE_ALONE},
     {"sh", SHELL}, {"bash", SHELL}, {"dash", SHELL}, {"ash", SHELL}, {"zsh", SHELL},
     {"ksh", SHELL}, {"mksh", SHELL},
     {"node", INTERPRETER | HOLLOW}, {"nodejs", INTERPRETER | HOLLOW},

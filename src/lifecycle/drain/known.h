@@ -17,6 +17,7 @@ enum trait {
     RAISES = 1 << 10,      /* it turns a signal into an exception */
     POLLED = 1 << 11,      /* its idle clients wait for an answer, and its real ones come quickly */
     ONE_HEARS = 1 << 12,   /* a signal that another thread takes leaves the first one asleep */
+    IDLE_ALONE = 1 << 13,  /* it holds no work unless it has a child */
 };
 
 struct known_program {

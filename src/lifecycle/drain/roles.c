@@ -52,13 +52,16 @@ static bool is_young(const struct snapshot *snapshot, const struct member *membe
 static bool is_background(const struct member *member)
 {
     const struct member *parent = member->parent;
+    const struct ends *ends = &member->history.ends;
     signal_set ignored = member->is.ignored & ~parent->is.ignored, sigint = signal_bit(SIGINT);
     bool is_marked = ignored & (member_has(member, SHELL) ? sigint : signal_bit(SIGQUIT));
-    bool null_input = member->history.ends.null_input && !parent->history.ends.null_input;
+    bool null_input = ends->null_input && !parent->history.ends.null_input;
 
     /* Another parent was once such a shell, or does the like for reasons of its own. */
     if (!member_has(parent, SHELL))
-        return null_input ? is_marked || member->below.listens : is_marked && ignored & sigint;
+        return null_input
+                   ? is_marked || member->below.listens
+                   : is_marked && ignored & sigint && (ends->null_input || ends->piped_input);
     return is_marked || ignored & sigint || null_input;
 }
 
@@ -113,7 +116,7 @@ static bool idles(const struct snapshot *snapshot, const struct member *member)
                      (in_script ? snapshot->now < step->is.born + MINUTE : member_heeds(program));
 
     if (!wakes)
-        return member_has(member, RUNS_JOBS) && !member->first_child &&
+        return member_has(member, RUNS_JOBS | IDLE_ALONE) && !member->first_child &&
                !(member->is.forked && member->parent) && member->is.state == 'S' &&
                !member->history.nature.program;
     return wakes >= limit - SECOND || (member->run != IS_A_RUN && !is_helper);
