@@ -112,12 +112,13 @@ def read_options():
     add("regex", nargs="?", default="", type=re.compile, help="only workloads with such a name")
     add("--init", action="append", choices=INITS, help=f"by default {', '.join(USUAL_INITS)}")
     add("--seconds", action="append", type=float, help="how long the work needs; by default 1, 5")
-    # The trials wait far more than they compute.
-    add("--jobs", type=int, default=6 * len(os.sched_getaffinity(0)), help="trials at a time")
+    add("--jobs", type=int, help="trials at a time")
     add("--logs", action="store_true", help="the story of each stop that went or was judged wrong")
     add("--gvisor", action="store_true", help="run each trial under runsc")
     add("--binary", type=lambda path: Path(path).resolve(), default=STATIC, help="which lastcall")
     options = parser.parse_args()
+    # The trials wait far more than they compute, but a sandbox computes much more.
+    options.jobs = options.jobs or (2 if options.gvisor else 6) * len(os.sched_getaffinity(0))
     options.workloads = [w for w in WORKLOADS if options.regex.search(w.name)]
     if not options.workloads:
         parser.error(f"no workload's name matches {options.regex.pattern}")

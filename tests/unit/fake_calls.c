@@ -16,7 +16,7 @@ static pid_t fail_to_fork(const char *command, struct start *start, int error)
 {
     journal_add(
         (struct entry){FORK_FAILED, NULL, error, journal_keep(command, strcspn(command, " "))});
-    *start = (struct start){START_FAILED, .failure = {126, "a fake"}, error == EAGAIN};
+    *start = (struct start){START_FAILED, .failure = {126, {"a fake"}}, error == EAGAIN};
     return 0;
 }
 
@@ -55,7 +55,7 @@ void spawn_confirm(struct start *start)
     if (process->starting && !process->is.dead)
         return;
     if (HAS(process, missing) && !process->starting)
-        *start = (struct start){START_FAILED, .failure = {127, "a fake"}};
+        *start = (struct start){START_FAILED, .failure = {127, {"a fake"}}};
     else
         start->state = START_DONE;
 }
