@@ -3,9 +3,9 @@
 #include "startup.h"
 #include "system/process.h"
 
+#include <alloca.h>
 #include <libgen.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -35,11 +35,7 @@ static pid_t claim_inode(const char *path, const char *entry)
 /* As a file, which has many names, and as a name in its folder, which outlives a `sed -i`. */
 static pid_t claim_file(const char *path)
 {
-    const char *name = basename((char *)path);
-    char folder[strlen(path) + sizeof "."];
-
-    snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
-
+    char *name = basename(strdupa(path)), *folder = dirname(strdupa(path));
     pid_t of_name = strcmp(path, "/dev/stdin") == 0 ? 0 : claim_inode(folder, name);
     pid_t of_file = claim_inode(path, "");
 

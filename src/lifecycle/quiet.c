@@ -52,15 +52,18 @@ static enum turn turn_on(const struct tcp_socket *socket, millis oldest)
                                                                               : NO_REQUEST;
 }
 
-/* A slow upload keeps arriving, but is one request for as long as it has no answer. */
-static bool is_still_being_sent(struct looks *looks, const struct tcp_socket *socket)
+/* A slow upload keeps arriving, but is one request until its client speaks after the answer. */
+static bool is_first_request(struct looks *looks, const struct tcp_socket *socket)
 {
     struct first_sight *first = &looks->first_sights[socket->inode % REMEMBERED_SOCKETS];
 
     if (looks->quiet.state == QUIET_TO_COME)
         *first = (struct first_sight){socket->inode, socket->packets_out};
-    return socket->inode && first->inode == socket->inode &&
-           first->packets_out == socket->packets_out;
+    if (!socket->inode || first->inode != socket->inode)
+        return false;
+    if (!first->in_at_answer && first->packets_out != socket->packets_out)
+        first->in_at_answer = socket->packets_in;
+    return !first->in_at_answer || first->in_at_answer == socket->packets_in;
 }
 
 static void count_socket(struct run *run, const struct tcp_socket *socket, struct traffic *traffic)
@@ -91,7 +94,7 @@ static void count_socket(struct run *run, const struct tcp_socket *socket, struc
     traffic->in_flight += turn == IN_FLIGHT;
     traffic->doubtful += turn == IN_DOUBT;
     traffic->old += turn != NO_REQUEST &&
-                    (is_still_being_sent(&run->looks, socket) || spoke <= run->looks.quiet.began);
+                    (is_first_request(&run->looks, socket) || spoke <= run->looks.quiet.began);
     traffic->any_client = true;
     /* A client that has hung up is waited for, but it may only have given up. */
     if (turn == IN_FLIGHT && socket->state == SOCKET_OPEN && !is_polled) {

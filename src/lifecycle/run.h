@@ -102,7 +102,7 @@ struct looks {
     millis next_reading; /* of the descriptors */
     struct quiet quiet;
     struct first_sight {
-        uint32_t inode, packets_out;
+        uint32_t inode, packets_out, in_at_answer;
     } first_sights[REMEMBERED_SOCKETS]; /* of the connections that were busy when that began */
     uint64_t workers_told[REMEMBERED_WORKERS]; /* hashes of their arguments */
     int followed;                              /* processes whose status is kept by a descriptor */

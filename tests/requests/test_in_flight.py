@@ -92,7 +92,8 @@ def test_http2(shipped, contained, tmp_path):
     assert_nothing_was_lost(run, in_flight=1)
 
 
-def test_a_slow_upload(shipped):
+@pytest.mark.parametrize("path", ["/", "/large"])
+def test_a_slow_upload(shipped, path):
     """It goes on for longer than the second that new traffic is waited out for."""
     run = shipped(NO_HURRY, *HELD)
     run.said("ready")
@@ -106,8 +107,10 @@ def test_a_slow_upload(shipped):
             yield bytes(1000)
 
     with closing(connect()) as client:
-        client.request("POST", "/", pieces(), {"Content-Length": "20000"})
-        assert client.getresponse().read() == b"20000"
+        client.request("POST", path, pieces(), {"Content-Length": "20000"})
+        if path == "/large":
+            let_it_look(run)
+        assert client.getresponse().read().rstrip(b"\0") == b"20000"
     assert_nothing_was_lost(run, in_flight=1)
 
 

@@ -66,7 +66,8 @@ BUGS = {
         "exit_failed.* is not reported",
     ),
     "a launcher's death counts as lost work": (
-        "losses.c", "history.role != LAUNCHER;", "history.role != NO_ROLE;", "false alarm"
+        "losses.c", "|| member->history.role != LAUNCHER;", "|| member->history.role != NO_ROLE;",
+        "false alarm",
     ),
     "dropped requests leave the stop clean": (
         "losses.c", "(history->in_flight && died) || (history->slow && abrupt)", "false",

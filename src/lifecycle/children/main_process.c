@@ -41,11 +41,9 @@ void main_start(struct run *run)
         main_started(run, run->main);
         return;
     }
-
-    bool childless = loop_childless();
-
+    run->looks.main_came_alone = loop_childless();
     child_start(run, run->main);
-    run->looks.main_came_alone = childless && tree_last_pid() == run->main->pid;
+    run->looks.main_came_alone &= tree_last_pid() == run->main->pid;
     if (!run->main->pid)
         fail_start(run);
 }

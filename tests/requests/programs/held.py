@@ -35,7 +35,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         say("holding")
-        self.answer(b"%d" % len(self.rfile.read(int(self.headers["Content-Length"]))))
+        count = len(self.rfile.read(int(self.headers["Content-Length"])))
+        self.answer(b"%d" % count + bytes(LARGE * (self.path == "/large")))
 
     def get_now(self):
         self.answer(b"done")
