@@ -55,11 +55,12 @@ enum severity report_first_few(int *count, enum severity severity)
 
 void report_exit(enum severity severity, const char *role, const char *name, pid_t pid, int status)
 {
-    log_event(severity, "process_exited",
-              FIELDS(TEXT("role", role), TEXT(role, name), NUMBER("pid", pid),
-                     ENDING_FIELDS(true, status)),
-              "the %s %s (pid %d) %s", role, name ? name : "process", pid,
-              report_ending(status).text);
+    if (log_wants(severity))
+        log_event(severity, "process_exited",
+                  FIELDS(TEXT("role", role), TEXT(role, name), NUMBER("pid", pid),
+                         ENDING_FIELDS(true, status)),
+                  "the %s %s (pid %d) %s", role, name ? name : "process", pid,
+                  report_ending(status).text);
 }
 
 void report_start_failure(const struct run *run, const struct child *child)

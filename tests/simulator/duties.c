@@ -149,7 +149,7 @@ static millis sweep(struct fake_process *process)
     bool of_a_hook = its->part != MAIN && its->part != SERVICE;
 
     if (!drawn.sweeps || (fake.hides_handlers ? its->ever_told : its->told_since_exec) ||
-        its->shaded ||
+        its->shaded || (process->founder && may_be_given_up(process->founder)) ||
         ((its->heard || process->told) &&
          (!stopping_of(process) || stopping_of(process)->scope == AUTO)) ||
         !stopping() || its->changed >= before(facts.deadline.earliest, drawn.sweep) ||
@@ -197,7 +197,7 @@ static millis wake_the_told(struct fake_process *process)
 {
     return process->is.state == 'T' && process->pending && notes_of(process)->told_while_stopped &&
                    !HAS(process, guarded) && !notes_of(process)->strayed &&
-                   notes_of(process)->paused == NEVER &&
+                   !notes_of(process)->raced && notes_of(process)->paused == NEVER &&
                    (in_sight(process) || process->founder == process)
                ? world.now
                : NOT_DUE;

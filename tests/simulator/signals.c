@@ -95,11 +95,12 @@ static bool is_its_signal(const struct fake_process *process, const struct stopp
         (scope_of(stopping) == NOBODY && !is_retiring(process) && its->part != SIDECAR))
         return signal == asked || (stopping->scope == AUTO && its->ever_told);
     if (!in_sight(process) || fake.hides_handlers || its->raced || process->starting ||
-        (process->is.forked && after(process->started, process->traits.pending) == world.now) ||
         its->ever_told || its->heard || process->told || !is_early(process) || !before_the_sweep())
         return true;
+    /* A fork is taken for what its parent was, which may have lacked nginx's handler. */
     if (process->is.caught && is_known(process))
-        return signal == (is_called(process, "nginx") ? SIGQUIT : SIGTERM);
+        return signal == (is_called(process, "nginx") ? SIGQUIT : SIGTERM) ||
+               (process->is.forked && signal == SIGTERM);
     if (process->is.ignored || (drawn.platform == FLY && process->is.caught))
         return signal == SIGTERM;
     return signal == asked;

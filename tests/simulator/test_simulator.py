@@ -27,6 +27,11 @@ def test_every_run_keeps_the_promises(program, runs, seed):
         pytest.param(20004918, id="a fork of a service that was given up"),
         pytest.param(20928968, id="killed with its group behind a hidden parent"),
         pytest.param(21625813, id="a fork gets its handlers between a look and a signal"),
+        pytest.param(23388329, id="born and stopped between a look and its group's signal"),
+        pytest.param(23671461, id="a fork of a server that has lost its handler"),
+        pytest.param(25528676, id="a living process goes out of sight as /proc fails"),
+        pytest.param(25792665, id="a stranger's orphan has the number of a sidecar's session"),
+        pytest.param(26186158, id="what was given up forks during the post-stop hook"),
     ],
 )
 def test_a_rare_run(seed):

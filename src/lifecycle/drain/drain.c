@@ -64,9 +64,9 @@ void drain_count(struct run *run)
         now = now && now->history.first_look == old->history.first_look ? now : NULL;
         if (now && !now->is.dead && (snapshot->blind || !member_in_reach(now)))
             act_release(now);
-        if (!now && snapshot->blind)
+        if (!now && snapshot->blind && process_exists(old->is.pid))
             act_release(old);
-        if (!now || (now->is.dead && now->parent))
+        else if (!now || (now->is.dead && now->parent))
             losses_note_gone(run, old, now);
     }
 }

@@ -109,10 +109,10 @@ void snapshot_relate(struct snapshot *snapshot, const struct snapshot *previous)
 
 /*
  * What left its owner's session stays with it for as long as that is drained to the last. So does
- * what it has told, which another owner would tell again.
+ * what it has told, which another owner would tell again. A session's number may be used again.
  */
-static struct child *owner_of(const struct member *root, struct child *children,
-                              const struct child *end)
+static struct child *owner_of(const struct snapshot *snapshot, const struct member *root,
+                              struct child *children, const struct child *end)
 {
     struct child *kept = root->history.owner ? root->history.owner : root->group->last_owner;
 
@@ -123,7 +123,8 @@ static struct child *owner_of(const struct member *root, struct child *children,
         kept = NULL;
     for (struct child *child = children + 1; child < end; child++)
         if (child_active(child) && child->session && child->session == root->is.session &&
-            !(kept && root->history.round))
+            !(kept && root->history.round) &&
+            (child->pid || !snapshot_find(snapshot, child->session)))
             return child;
     return kept ? kept : children;
 }
@@ -134,8 +135,8 @@ void snapshot_assign(struct snapshot *snapshot, struct child *children, const st
         struct member *member = snapshot->descendants[i];
         struct group *group = member->group;
 
-        member->history.owner =
-            member->parent ? member->parent->history.owner : owner_of(member, children, end);
+        member->history.owner = member->parent ? member->parent->history.owner
+                                               : owner_of(snapshot, member, children, end);
         if (member->root->history.reads_our_output)
             continue;
         group->foreign |= group->owner && group->owner != member->history.owner;
