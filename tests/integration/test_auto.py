@@ -99,8 +99,8 @@ def test_a_launcher_is_frozen_until_its_worker_has_gone_and_then_its_trap_runs(l
 )
 def test_a_program_that_waits_for_a_script_is_a_launcher(shipped, shell, script):
     """bash, a command of busybox's sh -c and a caller of system(3) all ignore signals unasked."""
-    carrier = "import subprocess as s, sys\nfor line in s.Popen(sys.argv[1:], stdout=s.PIPE).stdout:"
-    carrier += " print(line.decode(), end='')"
+    carrier = "import subprocess as s, sys\nchild = s.Popen(sys.argv[1:], stdout=s.PIPE)\n"
+    carrier += "for line in child.stdout: print(line.decode(), end='')"
     run = shipped(*NO_TIMER, PYTHON, "-uc", carrier, shell, "-c", script % ONCE)
     run.said("worker ready")
     at_rest(run, "worker")
