@@ -185,12 +185,12 @@ void describe_schedules(const struct config *config)
             next = schedule_next(&program->schedule, next);
 
             const struct tm *at = localtime(&next);
+            const char *day = &"SunMonTueWedThuFriSat"[3L * at->tm_wday];
 
             /* strftime would add a page to the program. */
-            printf("  %.3s %d-%02d-%02d %02d:%02d %+05ld\n",
-                   &"SunMonTueWedThuFriSat"[3L * at->tm_wday], at -> tm_year + 1900,
-                   at -> tm_mon + 1, at -> tm_mday, at -> tm_hour, at -> tm_min,
-                   at -> tm_gmtoff / 3600 * 100 + at -> tm_gmtoff / 60 % 60);
+            printf("  %.3s %d-%02d-%02d %02d:%02d %+05ld\n", day, at->tm_year + 1900,
+                   at->tm_mon + 1, at->tm_mday, at->tm_hour, at->tm_min,
+                   at->tm_gmtoff / 3600 * 100 + at->tm_gmtoff / 60 % 60);
         }
     }
 }

@@ -27,10 +27,11 @@ bool log_add_label(const char *name, const char *value)
 const char *log_instance(void)
 {
     static char instance[17];
-    /* getrandom fails only early in a machine's boot, where the clock has to do. */
-    uint64_t id = (uint64_t)clock_wall();
 
     if (!*instance) {
+        /* getrandom fails only early in a machine's boot, where the clock has to do. */
+        uint64_t id = (uint64_t)clock_wall();
+
         (void)!getrandom(&id, sizeof id, GRND_NONBLOCK);
         snprintf(instance, sizeof instance, "%016" PRIx64, id);
     }
